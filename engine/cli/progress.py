@@ -1,0 +1,30 @@
+"""Jobs as progress bars on standard error."""
+
+from contextlib import closing
+
+from tqdm import tqdm
+
+from engine.jobs import Job, T
+
+
+def run(job: Job[T]) -> T:
+    stage, bar = "", tqdm(disable=True)
+    with closing(job):
+        try:
+            while True:
+                progress = next(job)
+                if progress.stage != stage:
+                    bar.close()
+                    stage = progress.stage
+                    bar = tqdm(
+                        desc=stage,
+                        total=progress.total or None,
+                        initial=progress.done,
+                        unit_scale=progress.total > 1e6,
+                    )
+                bar.set_postfix(progress.figures, refresh=False)
+                bar.update(progress.done - bar.n)
+        except StopIteration as end:
+            return end.value
+        finally:
+            bar.close()

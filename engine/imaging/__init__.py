@@ -1,0 +1,1 @@
+"""Files to pixels: readers, names and pairing, preprocessing, frequency views, overlays."""

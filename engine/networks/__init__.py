@@ -1,0 +1,1 @@
+"""Torch modules, and the table of backbones that they are built on."""

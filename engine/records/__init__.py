@@ -1,0 +1,1 @@
+"""What is kept and handed over: the worklist database, tables and reports."""

@@ -1,0 +1,1 @@
+"""From labelled images to a measured model: data sets, audit, the loop, evaluation."""
