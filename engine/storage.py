@@ -1,5 +1,6 @@
 """Where EyeDx keeps things, and how it writes them."""
 
+import hashlib
 import os
 import uuid
 from collections.abc import Iterator
@@ -45,3 +46,9 @@ def writing(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             scratch.unlink()
+
+
+def digest(path: Path) -> str:
+    """The SHA-256 of a file's bytes, in hexadecimal."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
