@@ -1,0 +1,59 @@
+"""Questions and warnings in plain text, and the system's file choosers."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QWidget
+
+
+def present(dialog: QDialog) -> None:
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.open()
+
+
+def warn(parent: QWidget, text: str) -> None:
+    present(_message(parent, QMessageBox.Icon.Warning, text))
+
+
+def confirm(parent: QWidget, text: str, verb: str, then: Callable[[], object]) -> None:
+    """Ask before something that cannot be undone. Enter and Escape both decline."""
+    box = _message(parent, QMessageBox.Icon.NoIcon, text)
+    box.addButton(verb, QMessageBox.ButtonRole.DestructiveRole).clicked.connect(lambda: then())
+    box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
+    present(box)
+
+
+def _message(parent: QWidget, icon: QMessageBox.Icon, text: str) -> QMessageBox:
+    box = QMessageBox(icon, "EyeDx", "", parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(text)
+    return box
+
+
+def choose_files(parent: QWidget, title: str, kinds: str = "") -> list[Path]:
+    return [Path(name) for name in QFileDialog.getOpenFileNames(parent, title, "", kinds)[0]]
+
+
+def choose_file(parent: QWidget, title: str, kinds: str = "") -> Path | None:
+    return _path(QFileDialog.getOpenFileName(parent, title, "", kinds)[0])
+
+
+def choose_folder(parent: QWidget, title: str) -> Path | None:
+    return _path(QFileDialog.getExistingDirectory(parent, title))
+
+
+def choose_destination(parent: QWidget, title: str, suggestion: str) -> Path | None:
+    """Where to save a file of the suggested name's type."""
+    suffix = Path(suggestion).suffix
+    dialog = QFileDialog(parent, title, "", f"{suffix[1:].upper()} files (*{suffix})")
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(suffix)
+    dialog.selectFile(suggestion)
+    chosen = dialog.selectedFiles()[0] if dialog.exec() else ""
+    dialog.deleteLater()
+    return _path(chosen)
+
+
+def _path(name: str) -> Path | None:
+    return Path(name) if name else None
