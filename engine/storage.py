@@ -11,7 +11,9 @@ import platformdirs
 
 from engine.errors import StorageError
 
-ASSETS = Path(__file__).resolve().parent.parent / "assets"
+_ENGINE = Path(__file__).resolve().parent
+# Inside this package once installed; beside it in a checkout.
+ASSETS = _ENGINE / "assets" if (_ENGINE / "assets").is_dir() else _ENGINE.parent / "assets"
 
 
 def home(*parts: str) -> Path:
