@@ -1,5 +1,8 @@
 """Labelled images, whatever layout they came from."""
 
+import re
+import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -8,6 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 SPLITS = ("train", "val", "test")
+NOT_GRADED = float("nan")
+
+
+def name_key(name: str) -> str:
+    """What spellings of one name share: "Dry AMD", "dry-amd" and "dry_amd" have the same key."""
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).strip().casefold())
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +29,14 @@ class Sample:
     split: str = ""  # one of SPLITS, or empty while unassigned
     group: str = ""  # set by splitting: shared by a patient's images and all copies of them
 
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return (self.path, self.paired_path) if self.paired_path else (self.path,)
+
+    @property
+    def graded(self) -> bool:
+        return 1 in self.targets or 0 in self.targets
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -31,6 +48,11 @@ class Dataset:
     # Photos and scans with no partner. Training pairs them loosely, by class.
     lone_photos: tuple[Sample, ...] = ()
     lone_scans: tuple[Sample, ...] = ()
+    notes: tuple[str, ...] = ()  # what was passed over in opening the data, for the user to read
+
+    @property
+    def all_samples(self) -> tuple[Sample, ...]:
+        return self.samples + self.lone_photos + self.lone_scans
 
     @property
     def paired(self) -> bool:
@@ -41,13 +63,26 @@ class Dataset:
         rows = [sample.targets for sample in self.samples]
         return np.array(rows, np.float32).reshape(len(rows), len(self.labels))
 
+    def counts(self) -> dict[str, int]:
+        """How many samples, lone images included, show each label."""
+        samples = self.all_samples
+        return {
+            label: sum(sample.targets[column] == 1 for sample in samples)
+            for column, label in enumerate(self.labels)
+        }
+
     def part(self, split: str) -> Self:
-        def within(samples: tuple[Sample, ...]) -> tuple[Sample, ...]:
-            return tuple(sample for sample in samples if sample.split == split)
+        return self.changed(lambda sample: sample if sample.split == split else None)
+
+    def changed(self, change: Callable[[Sample], Sample | None]) -> Self:
+        """Change every sample in the order of `all_samples`, dropping those that give None."""
+
+        def apply(samples: tuple[Sample, ...]) -> tuple[Sample, ...]:
+            return tuple(filter(None, map(change, samples)))
 
         return replace(
             self,
-            samples=within(self.samples),
-            lone_photos=within(self.lone_photos),
-            lone_scans=within(self.lone_scans),
+            samples=apply(self.samples),
+            lone_photos=apply(self.lone_photos),
+            lone_scans=apply(self.lone_scans),
         )

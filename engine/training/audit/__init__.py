@@ -1,0 +1,90 @@
+"""Check labelled data for what would spoil a model or flatter its figures. Changes no file."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from engine.errors import UnreadableImage
+from engine.jobs import Job, Progress
+from engine.training.audit.copies import conflicts, group_names, match_copies
+from engine.training.audit.fingerprints import Fingerprint, open_fingerprints
+from engine.training.audit.report import Audit, Finding, PathGroups, Severity
+from engine.training.audit.shortcuts import Shortcut, find_shortcuts
+from engine.training.audit.wording import file_findings, size_findings
+from engine.training.dataset import Dataset, Sample
+
+__all__ = ["Audit", "Finding", "Severity", "audit"]
+
+
+def audit(dataset: Dataset) -> Job[Audit]:
+    files = _files(dataset.all_samples)
+    prints, unreadable = {}, {}
+    with open_fingerprints() as fingerprints:
+        for done, file in enumerate(files):
+            yield Progress("Checking images", done, len(files))
+            try:
+                prints[file] = fingerprints.of(file)
+            except UnreadableImage as error:
+                unreadable[file] = str(error)
+        photographs = yield from match_copies(prints, fingerprints.detail)
+
+    readable = dataset.changed(lambda s: s if all(f in prints for f in s.files) else None)
+    samples = readable.all_samples
+    groups = group_names(samples, photographs)
+    found = Audit(
+        digests={file: print_.digest for file, print_ in prints.items()},
+        photographs=photographs,
+        unreadable=unreadable,
+        duplicates=_duplicates(photographs),
+        conflicts=tuple(map(_files, conflicts(samples, photographs))),
+        leaks=_leaks(samples, groups),
+        shortcuts=tuple(_shortcuts(readable, prints)),
+    )
+    disputed = {file for group in found.conflicts for file in group}
+    usable = [(s, g) for s, g in zip(samples, groups, strict=True) if s.path not in disputed]
+    findings = [
+        *size_findings(dataset, _cases(dataset, usable, 1), _cases(dataset, usable, 0)),
+        *file_findings(dataset, found),
+    ]
+    findings.sort(key=lambda finding: list(Severity).index(finding.severity))
+    return replace(found, findings=tuple(findings))
+
+
+def _files(samples: Iterable[Sample]) -> tuple[Path, ...]:
+    return tuple(dict.fromkeys(file for sample in samples for file in sample.files))
+
+
+def _duplicates(photographs: Mapping[Path, str]) -> PathGroups:
+    files = defaultdict(list)
+    for file, photograph in photographs.items():
+        files[photograph].append(file)
+    return tuple(tuple(copies) for copies in files.values() if len(copies) > 1)
+
+
+def _leaks(samples: Sequence[Sample], groups: Sequence[str]) -> PathGroups:
+    members = defaultdict(list)
+    for sample, group in zip(samples, groups, strict=True):
+        if sample.split:
+            members[group].append(sample)
+    return tuple(_files(m) for m in members.values() if len({sample.split for sample in m}) > 1)
+
+
+def _shortcuts(dataset: Dataset, prints: Mapping[Path, Fingerprint]) -> Iterator[Shortcut]:
+    """Photos and scans are looked at apart, since each has its own types and sizes."""
+    photos = {s.path: s.targets for s in dataset.samples + dataset.lone_photos}
+    scans = {s.paired_path: s.targets for s in dataset.samples if s.paired_path}
+    scans |= {s.path: s.targets for s in dataset.lone_scans}
+    for images in filter(None, (photos, scans)):
+        targets = np.array(list(images.values()), np.float32)
+        yield from find_shortcuts(dataset.labels, targets, [*images], [prints[f] for f in images])
+
+
+def _cases(dataset: Dataset, grouped: list[tuple[Sample, str]], answer: int) -> dict[str, int]:
+    """For each label, how many independent groups have this answer."""
+    return {
+        label: len({group for sample, group in grouped if sample.targets[column] == answer})
+        for column, label in enumerate(dataset.labels)
+    }

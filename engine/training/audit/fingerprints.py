@@ -1,0 +1,103 @@
+"""What the audit needs to know of each file, worked out once and kept in a cache."""
+
+import hashlib
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from engine import storage
+from engine.errors import StorageError, UnreadableImage
+from engine.imaging.reading import read_image
+from engine.training.audit import likeness
+from engine.training.audit.likeness import Detail, Summary
+
+_CACHE = "fingerprints-1.sqlite"  # the number changes whenever `likeness.describe` does
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Fingerprint:
+    digest: str  # of the file's bytes
+    width: int
+    height: int
+    summary: Summary
+
+
+class Fingerprints:
+    """Detail is too big to hold for every image, so it is fetched from the cache when needed."""
+
+    def __init__(self, cache: sqlite3.Connection) -> None:
+        self._cache = cache
+
+    def of(self, path: Path) -> Fingerprint:
+        try:
+            status = path.stat()
+            stamp = f"{path}|{status.st_size}|{status.st_mtime_ns}|{status.st_ctime_ns}"
+            key = hashlib.sha256(stamp.encode(errors="surrogatepass")).digest()
+            return self._recall(key) or self._take(key, path)
+        except OSError as error:
+            raise UnreadableImage(
+                f"{path.name} cannot be opened ({error.strerror}). Check its name and its folder."
+            ) from error
+
+    def detail(self, digest: str) -> Detail:
+        (packed,) = self._cache.execute(
+            "SELECT detail FROM images WHERE digest = ?", (digest,)
+        ).fetchone()
+        return np.frombuffer(zlib.decompress(packed), np.int8).reshape(likeness.SIDE, -1)
+
+    def _recall(self, key: bytes) -> Fingerprint | None:
+        row = self._cache.execute(
+            "SELECT digest, width, height, summary FROM files JOIN images USING (digest) "
+            "WHERE key = ?",
+            (key,),
+        ).fetchone()
+        return row and Fingerprint(row[0], row[1], row[2], np.frombuffer(row[3], np.float16))
+
+    def _take(self, key: bytes, path: Path) -> Fingerprint:
+        digest = storage.digest(path)
+        pixels = read_image(path, at_least=2 * likeness.SIDE)
+        summary, detail = likeness.describe(pixels)
+        width, height = _full_size(path) or (pixels.shape[1], pixels.shape[0])
+        with self._cache:
+            self._cache.execute(
+                "INSERT OR IGNORE INTO images VALUES (?, ?, ?, ?, ?)",
+                (digest, width, height, summary.tobytes(), zlib.compress(detail.tobytes(), 1)),
+            )
+            self._cache.execute("INSERT OR REPLACE INTO files VALUES (?, ?)", (key, digest))
+        return Fingerprint(digest, width, height, summary)
+
+
+@contextmanager
+def open_fingerprints() -> Iterator[Fingerprints]:
+    path = storage.home("cache") / _CACHE
+    try:
+        with closing(sqlite3.connect(path, timeout=30, check_same_thread=False)) as cache:
+            cache.executescript(
+                """
+                PRAGMA journal_mode = WAL;
+                PRAGMA synchronous = NORMAL;
+                CREATE TABLE IF NOT EXISTS files (key PRIMARY KEY, digest);
+                CREATE TABLE IF NOT EXISTS images
+                    (digest PRIMARY KEY, width, height, summary, detail);
+                """
+            )
+            yield Fingerprints(cache)
+    except sqlite3.Error as error:
+        raise StorageError(
+            f"{path} cannot be used ({error}). Free some disk space, or delete it: it is a cache."
+        ) from error
+
+
+def _full_size(path: Path) -> tuple[int, int] | None:
+    """From the header, since the pixels may have been decoded at a reduced size."""
+    try:
+        with Image.open(path) as image:
+            return image.size
+    except OSError:
+        return None
