@@ -14,7 +14,10 @@ from engine.imaging.identity import Identity, identify
 from engine.imaging.names import KINDS
 from engine.jobs import Job, Progress
 
-VISIT_WORDS = re.compile(r"visit|baseline|follow|before|after|\b(pre|post|old|new)\b")
+VISIT_WORDS = re.compile(
+    r"visit|baseline|follow|before|after|\b(pre|post|old|new)\b"
+    r"|\b(january|february|march|april|may|june|july|august|september|october|november|december)\b"
+)
 
 
 @dataclass(eq=False)
