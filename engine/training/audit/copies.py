@@ -2,18 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
 from engine.jobs import Job, Progress
 from engine.training.audit.fingerprints import Fingerprint
-from engine.training.audit.likeness import Detail, likeness
+from engine.training.audit.likeness import Detail, same_photograph
 from engine.training.dataset import Sample
 
-_CANDIDATE = 0.35  # summaries this alike earn a closer look
+_CANDIDATE = 0.4  # summaries this alike earn a closer look
 _CANDIDATES = 4  # at most so many for each image, which bounds the work
-_COPY = 0.5  # the likeness of detail from which two images are one photograph
 _BLOCK = 256  # images compared with all earlier ones at a time, which bounds the memory
 
 
@@ -41,17 +41,16 @@ def match_copies(
     by_digest = {print_.digest: print_.summary for print_ in prints.values()}
     digests = sorted(by_digest)
     summaries = np.array([by_digest[digest] for digest in digests], np.float32)
-    clusters = _Clusters()
+    clusters, detail = _Clusters(), lru_cache(_BLOCK)(detail)
     for start in range(0, len(digests), _BLOCK):
         yield Progress("Looking for copies", start, len(digests))
         block = summaries[start : start + _BLOCK] @ summaries[: start + _BLOCK].T
         for index, scores in enumerate(block, start):
             near = np.flatnonzero(scores[:index] > _CANDIDATE)
-            own = detail(digests[index]) if len(near) else None
             for other in near[np.argsort(-scores[near])[:_CANDIDATES]]:
                 pair = digests[index], digests[other]
                 apart = clusters.root(pair[0]) != clusters.root(pair[1])
-                if apart and likeness(own, detail(pair[1])) >= _COPY:
+                if apart and same_photograph(detail(pair[0]), detail(pair[1])):
                     clusters.join(pair)
     return {path: clusters.root(print_.digest) for path, print_ in prints.items()}
 

@@ -1,6 +1,7 @@
 """What the audit needs to know of each file, worked out once and kept in a cache."""
 
 import hashlib
+import math
 import sqlite3
 import zlib
 from collections.abc import Iterator
@@ -17,7 +18,7 @@ from engine.imaging.reading import read_image
 from engine.training.audit import likeness
 from engine.training.audit.likeness import Detail, Summary
 
-_CACHE = "fingerprints-1.sqlite"  # the number changes whenever `likeness.describe` does
+_CACHE = "fingerprints-3.sqlite"  # the number changes whenever `likeness.describe` does
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -46,10 +47,9 @@ class Fingerprints:
             ) from error
 
     def detail(self, digest: str) -> Detail:
-        (packed,) = self._cache.execute(
-            "SELECT detail FROM images WHERE digest = ?", (digest,)
-        ).fetchone()
-        return np.frombuffer(zlib.decompress(packed), np.int8).reshape(likeness.SIDE, -1)
+        row = self._cache.execute("SELECT texture, shading FROM images WHERE digest = ?", (digest,))
+        flat = [np.frombuffer(zlib.decompress(packed), np.int8) for packed in row.fetchone()]
+        return Detail(*(relief.reshape(math.isqrt(len(relief)), -1) for relief in flat))
 
     def _recall(self, key: bytes) -> Fingerprint | None:
         row = self._cache.execute(
@@ -64,10 +64,11 @@ class Fingerprints:
         pixels = read_image(path, at_least=2 * likeness.SIDE)
         summary, detail = likeness.describe(pixels)
         width, height = _full_size(path) or (pixels.shape[1], pixels.shape[0])
+        packed = [zlib.compress(relief.tobytes(), 1) for relief in detail]
         with self._cache:
             self._cache.execute(
-                "INSERT OR IGNORE INTO images VALUES (?, ?, ?, ?, ?)",
-                (digest, width, height, summary.tobytes(), zlib.compress(detail.tobytes(), 1)),
+                "INSERT OR IGNORE INTO images VALUES (?, ?, ?, ?, ?, ?)",
+                (digest, width, height, summary.tobytes(), *packed),
             )
             self._cache.execute("INSERT OR REPLACE INTO files VALUES (?, ?)", (key, digest))
         return Fingerprint(digest, width, height, summary)
@@ -84,7 +85,7 @@ def open_fingerprints() -> Iterator[Fingerprints]:
                 PRAGMA synchronous = NORMAL;
                 CREATE TABLE IF NOT EXISTS files (key PRIMARY KEY, digest);
                 CREATE TABLE IF NOT EXISTS images
-                    (digest PRIMARY KEY, width, height, summary, detail);
+                    (digest PRIMARY KEY, width, height, summary, texture, shading);
                 """
             )
             yield Fingerprints(cache)
