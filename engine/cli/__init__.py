@@ -5,6 +5,7 @@ import sys
 import typer
 
 from engine import DISCLAIMER, __version__
+from engine.cli import audit, train
 from engine.errors import EyeDxError
 
 app = typer.Typer(
@@ -13,6 +14,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(audit.audit)
+app.command()(train.train)
 
 
 def main() -> None:
