@@ -1,0 +1,1 @@
+"""The Models tab: installed models, their cards and their thresholds."""
