@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
-from engine.imaging.formats import check_limits
+from engine.imaging.formats import Refusal, check_limits
 from engine.imaging.tones import eight_bit
 
 # Decodes one frame, upright, as "L" or "RGB". It may reduce it, if given the shorter side to keep.
@@ -56,6 +56,7 @@ def open_heic(path: Path) -> list[Decoder]:
 
 def decode_picture(source: Path | io.BytesIO, at_least: int | None) -> Image.Image:
     with Image.open(source, formats=FORMATS) as image:
+        check_limits(*image.size)
         if image.format == "PNG" and isinstance(source, Path) and ";16" in str(image.tile[0].args):
             return _deep(image, source.read_bytes())
         if at_least:
@@ -90,6 +91,11 @@ def _deep(image: Image.Image, content: bytes, page: int = 0) -> Image.Image:
     """An image with more than eight bits a sample."""
     if len(image.getbands()) == 1:
         return Image.fromarray(eight_bit(np.asarray(ImageOps.exif_transpose(image))))
+    if image.getexif().get(ExifTags.Base.PlanarConfiguration) == 2:
+        raise Refusal(  # Pillow and OpenCV both scramble these, without an error
+            "is a 16-bit TIFF that stores its colours as separate planes. "
+            "Save it with interleaved pixels, or as PNG."
+        )
     image.load()  # notices a cut-off file, which OpenCV may not
     # Pillow keeps only the top eight bits of colour, and they are nearly empty in 12-bit data.
     encoded, flags = np.frombuffer(content, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR

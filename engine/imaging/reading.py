@@ -112,6 +112,8 @@ def _problem(error: Exception) -> str:
             return str(error)
         case Image.DecompressionBombError():
             return str(formats.too_many_pixels())
+        case Image.UnidentifiedImageError():
+            return "is damaged, or is a rare variant of its format. Export it as an 8-bit PNG."
         case FileNotFoundError():
             return "cannot be found. Check the name, and that its drive is connected."
         case MemoryError():

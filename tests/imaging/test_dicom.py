@@ -4,7 +4,7 @@ import gdcm
 import numpy as np
 import pytest
 from PIL import Image
-from pydicom import Dataset, encaps, pixels, uid
+from pydicom import Dataset, dcmread, encaps, pixels, uid
 
 from engine.errors import UnreadableImage
 from engine.imaging.cases import Kind
@@ -112,6 +112,17 @@ def test_a_cut_off_file_says_so(make_dicom, path, photo, syntax):
     save(make_dicom(photo), path, syntax)
     path.write_bytes(path.read_bytes()[:-2000])
     with pytest.raises(UnreadableImage, match="cut off"):
+        read_image(path)
+
+
+@pytest.mark.parametrize("syntax", ["JPEG2000Lossless", "JPEGLSLossless"])
+@pytest.mark.parametrize("lie", [{"Rows": 500}, {"SamplesPerPixel": 3, "PlanarConfiguration": 0}])
+def test_pixels_that_disagree_with_their_header_are_refused(make_dicom, path, photo, syntax, lie):
+    save(make_dicom(photo[..., 0].copy(), "MONOCHROME2"), path, syntax)
+    dataset = dcmread(path)
+    dataset.update(lie)
+    dataset.save_as(path)
+    with pytest.raises(UnreadableImage, match="damaged"):
         read_image(path)
 
 

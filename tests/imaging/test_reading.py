@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 import pillow_heif
 import pytest
+import tifffile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import ExifTags, Image
@@ -81,6 +82,13 @@ def test_a_deep_colour_png_is_turned_upright(tmp_path, photo):
 def test_a_dark_sixteen_bit_photo_stays_dark(tmp_path, photo):
     cv2.imwrite(tmp_path / "a.png", (photo // 20).astype(np.uint16)[..., ::-1] * 257)
     assert np.array_equal(read_image(tmp_path / "a.png"), photo // 20)
+
+
+def test_deep_colour_planes_are_refused_and_not_scrambled(tmp_path, photo):
+    planes = photo.transpose(2, 0, 1).astype(np.uint16) * 257
+    tifffile.imwrite(tmp_path / "a.tif", planes, photometric="rgb", planarconfig="separate")
+    with pytest.raises(UnreadableImage, match="separate planes"):
+        read_image(tmp_path / "a.tif")
 
 
 def test_floats_from_zero_to_one(tmp_path, photo):
@@ -193,6 +201,7 @@ def test_a_missing_file(tmp_path):
         read_image(tmp_path / "gone.jpg")
 
 
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 @pytest.mark.parametrize("side", [11_000, 60_000])
 def test_too_many_pixels_are_refused_from_the_header(tmp_path, photo, side):
     content = bytearray(encoded(photo, "BMP"))
