@@ -1,10 +1,34 @@
 """Questions and warnings in plain text, and the system's file choosers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QWidget
+
+from eyedx_gui.widgets import STRETCH, Button, ElidedLabel, Item, Label, column, row
+
+
+class Form(QDialog):
+    """A heading, some fields, and a button that Enter presses."""
+
+    def __init__(self, parent: QWidget, title: str, verb: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setMinimumWidth(420)
+        self.confirm = Button(verb, self.accept, "primary")
+        self.accepted.connect(self.submit)
+
+    def fill(self, subject: str, *fields: Item, extra: Sequence[QWidget] = ()) -> None:
+        heading = column(
+            Label(self.windowTitle(), "heading"), ElidedLabel(subject, "muted"), spacing=2
+        )
+        buttons = row(*extra, STRETCH, Button("Cancel", self.reject), self.confirm)
+        self.setLayout(column(heading, *fields, buttons, spacing=16, margin=20))
+        self.confirm.setDefault(True)
+
+    def submit(self) -> None:
+        """Act on what was entered."""
 
 
 def present(dialog: QDialog) -> None:

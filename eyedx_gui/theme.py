@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
 MODES = ("system", "light", "dark")
+SMALLEST_TEXT = 9.75  # points
 STYLE = Path(__file__).with_name("style")
 
 
@@ -27,7 +28,7 @@ class Colours:
     alert_soft: str
     caution: str  # a close call, or a warning
     caution_soft: str
-    canvas: str = "#0b0d10"  # behind images, which are read against black in either theme
+    canvas: str = "#000000"  # behind images, which are read against black in either theme
     on_canvas: str = "#d5dae1"
 
 
@@ -79,6 +80,9 @@ def apply(mode: str) -> None:
     if dressed != app.styleSheet():
         if not app.styleSheet():
             app.setStyle("Fusion")
+            font = app.font()
+            font.setPointSizeF(max(font.pointSizeF(), SMALLEST_TEXT))
+            app.setFont(font)
         app.setPalette(_palette(chosen))
         app.setStyleSheet(dressed)
 

@@ -1,0 +1,1 @@
+"""The review workstation: the worklist, the viewer, and the decision."""
