@@ -70,7 +70,7 @@ def _full_pages(tiff: Any) -> list[int]:
     sizes: list[tuple[int, int]] = []
     while True:
         sizes.append(tiff.size)
-        check_limits(*tiff.size, len(sizes))
+        check_limits(tiff.width, tiff.height, len(sizes))
         try:
             tiff.seek(len(sizes))
         except EOFError:
