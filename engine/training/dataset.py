@@ -16,7 +16,8 @@ NOT_GRADED = float("nan")
 
 def name_key(name: str) -> str:
     """What spellings of one name share: "Dry AMD", "dry-amd" and "dry_amd" have the same key."""
-    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).strip().casefold())
+    folded = unicodedata.normalize("NFKC", name).casefold().strip().removesuffix(".")
+    return re.sub(r"[\s_-]+", "_", folded)
 
 
 @dataclass(frozen=True, slots=True)

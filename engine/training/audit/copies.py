@@ -12,7 +12,7 @@ from engine.training.audit.fingerprints import Fingerprint
 from engine.training.audit.likeness import Detail, same_photograph
 from engine.training.dataset import Sample
 
-_CANDIDATE = 0.4  # summaries this alike earn a closer look
+_CANDIDATE = 0.35  # summaries this alike earn a closer look
 _CANDIDATES = 4  # at most so many for each image, which bounds the work
 _BLOCK = 256  # images compared with all earlier ones at a time, which bounds the memory
 

@@ -18,7 +18,7 @@ from engine.imaging.reading import read_image
 from engine.training.audit import likeness
 from engine.training.audit.likeness import Detail, Summary
 
-_CACHE = "fingerprints-3.sqlite"  # the number changes whenever `likeness.describe` does
+_CACHE = "fingerprints-5.sqlite"  # the number changes whenever `likeness.describe` does
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -16,8 +16,8 @@ from engine.imaging.pixels import Pixels, Plane
 SIDE = 128
 _WAVES = 32  # the summary keeps this many spatial frequencies along each axis
 _TRIANGLE = np.triu_indices(_WAVES)
-# Correlations. Different eyes rarely pass 0.4 in texture or 0.85 in shading.
-_SAME_TEXTURE, _SAME_SHADING, _SOME_TEXTURE = 0.5, 0.87, 0.15
+# Different eyes rarely correlate above 0.4 in texture, or 0.85 in shading with any texture at all.
+_SAME_TEXTURE, _SAME_BLEND = 0.5, 0.92
 
 Summary = NDArray[np.float16]  # (528,), of unit length; zero for a blank image
 Relief = NDArray[np.int8]  # square; positive on ridges, negative in grooves, 0 outside the picture
@@ -42,15 +42,13 @@ def describe(pixels: Pixels) -> tuple[Summary, Detail]:
     small, weight = _shrink(grey * inside, SIDE // 2), _shrink(inside, SIDE // 2)
     fine, coarse = (_blur(small, sigma) / (_blur(weight, sigma) + 1e-4) for sigma in (1, 3))
     shading = _relief(fine - coarse, weight, levels=15)
-    coloured = np.ptp(pixels[::8, ::8], axis=2).mean() > 4
+    coloured = np.ptp(pixels[::8, ::8], axis=2).mean() > 1.5
     return _summary(shading), Detail(texture, shading if coloured else np.zeros_like(shading))
 
 
 def same_photograph(first: Detail, second: Detail) -> bool:
-    texture = _correlation(first.texture, second.texture)
-    return texture >= _SAME_TEXTURE or (
-        texture >= _SOME_TEXTURE and _correlation(first.shading, second.shading) >= _SAME_SHADING
-    )
+    texture, shading = map(_correlation, first, second)
+    return texture >= _SAME_TEXTURE or shading + texture / 4 >= _SAME_BLEND
 
 
 def _correlation(first: Relief, second: Relief) -> float:

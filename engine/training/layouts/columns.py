@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from engine.errors import DataError
 from engine.training.dataset import name_key
-from engine.training.layouts.sheets import Sheet
+from engine.training.layouts.sheets import Sheet, names_an_image
 from engine.training.layouts.words import ANSWERS, SPLIT_WORDS
 
 # Headers for each role, best first, in lower case and with nothing between their words.
@@ -23,7 +23,6 @@ _NOT_A_FINDING = re.compile(
     r"(^|[\W_])(grade|level|stage|severity|risk|type|score|quality|gradable|uncertain|sex|gender"
     r"|male|female|age|id|index|fold|visit|column)([\W_]|$)"
 )
-_IMAGE_NAME = re.compile(r"\.(jpe?g|png|tiff?|bmp|webp|heic|dcm)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -76,7 +75,7 @@ def _guess(sheet: Sheet, role: str, free: list[str]) -> str:
     for header in free if role in ("path", "split") else ():
         values = sheet.values(header)
         if role == "path":
-            fitting = sum(bool(_IMAGE_NAME.search(value)) for value in values)
+            fitting = sum(map(names_an_image, values))
         else:
             fitting = sum(name_key(value) in SPLIT_WORDS for value in values)
         if fitting > len(values) / 2 and name_key(header) not in _HEADERS["scan"].split():

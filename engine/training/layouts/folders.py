@@ -25,7 +25,11 @@ class _Place(NamedTuple):
 
 
 def open_folders(root: Path, files: Sequence[Path]) -> Dataset:
-    places = {folder: _place(folder.relative_to(root)) for folder in {f.parent for f in files}}
+    folders = {file.parent for file in files}
+    places = {folder: _place(folder.relative_to(root), _KIND_FOLDERS) for folder in folders}
+    if not all(place.kind for place in places.values() if place.names):
+        # Beside other classes, "fundus" and "oct" are classes too.
+        places = {folder: _place(folder.relative_to(root), {}) for folder in folders}
     depth = _wrapping([place.names for place in places.values()])
     classes = {folder: "".join(place.names[depth : depth + 1]) for folder, place in places.items()}
     labels = class_names(sorted(classes.values()))
@@ -38,16 +42,19 @@ def open_folders(root: Path, files: Sequence[Path]) -> Dataset:
             Sample(file, targets[file.parent], None, identity.patient, identity.eye, place.split)
         )
     dataset = Dataset(root, labels, tuple(samples))
-    return _paired(dataset, kinds) if {Kind.FUNDUS, Kind.OCT} <= set(kinds.values()) else dataset
+    if not {Kind.FUNDUS, Kind.OCT} <= set(kinds.values()):
+        return dataset
+    paired = _paired(dataset, kinds)
+    return paired if paired.samples or any(place.kind for place in places.values()) else dataset
 
 
-def _place(folder: Path) -> _Place:
+def _place(folder: Path, kinds: dict[str, Kind]) -> _Place:
     split, kind, names = "", None, []
     for part in folder.parts:
         if (key := name_key(part)) in SPLIT_WORDS:
             split = SPLIT_WORDS[key]
-        elif key in _KIND_FOLDERS:
-            kind = _KIND_FOLDERS[key]
+        elif key in kinds:
+            kind = kinds[key]
         else:
             names.append(part)
     return _Place(split, kind, tuple(names))

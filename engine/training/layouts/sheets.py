@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from engine.errors import DataError
+from engine.imaging.formats import SUFFIXES
 from engine.training.dataset import name_key
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 _BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "-", "–", "—", "?"}
+_TOTALS = {"total", "totals", "total:", "grand total", "sum"}
 _TOP = 30  # rows that are enough to tell the delimiter and the header
 
 
@@ -30,8 +32,9 @@ def read_sheet(path: Path) -> Sheet:
     """Read a CSV file, or the first sheet of a workbook, passing over titles and empty rows."""
     if path.suffix.lower() not in (*TABLE_SUFFIXES, ".txt"):
         raise DataError(f"{path} is not a table. Choose a folder, or a CSV or xlsx file.")
+    is_text = path.suffix.lower() != ".xlsx"
     try:
-        cells = _read_workbook(path) if path.suffix.lower() == ".xlsx" else _read_csv(path)
+        cells = _read_csv(path) if is_text else _read_workbook(path)
     except UnicodeDecodeError as error:
         raise DataError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8" or as xlsx.') from error
     except (OSError, csv.Error, zipfile.BadZipFile, KeyError, SyntaxError, ValueError) as error:
@@ -42,6 +45,14 @@ def read_sheet(path: Path) -> Sheet:
     if len(rows) < 2:
         raise DataError(f"{path} has no rows. It needs a row of headers, then a row per image.")
     top = _header_row(rows)
+    if any(map(names_an_image, rows[top])):
+        raise DataError(f'{path} has no row of headers. Add one, such as "path,label".')
+    for number, row in rows.items():
+        if number > top and is_text and any(row[len(rows[top]) :]):
+            raise DataError(
+                f"{path}: row {number} has more cells than there are headers. "
+                "Put quotation marks round any cell that holds the separator."
+            )
     headers = _distinct(rows[top])
     blank = dict.fromkeys(headers, "")
     return Sheet(
@@ -50,9 +61,13 @@ def read_sheet(path: Path) -> Sheet:
         {
             number: blank | dict(zip(headers, map(_unless_blank, row), strict=False))
             for number, row in rows.items()
-            if number > top and row != rows[top]
+            if number > top and row != rows[top] and row[0].casefold() not in _TOTALS
         },
     )
+
+
+def names_an_image(cell: str) -> bool:
+    return cell.lower().endswith(tuple(SUFFIXES))
 
 
 def _read_csv(path: Path) -> list[list[str]]:
