@@ -7,6 +7,7 @@ from pathlib import Path
 
 from engine.imaging.cases import Case, Kind
 from engine.imaging.pixels import Pixels, Plane
+from engine.models.vocabulary import is_healthy
 
 NO_FINDING = "no_finding"
 
@@ -35,9 +36,25 @@ class Result:
     abnormal: bool = False  # the prediction names something other than a healthy eye
     confidence: float = 0.0  # the probability that the prediction is right, 0 to 1
     urgency: float = 0.0  # sorts a worklist: the higher, the sooner it should be seen
-    slices: tuple[Mapping[str, float], ...] = ()  # each B-scan's probabilities, for a volume
+    slices: tuple[Mapping[str, float], ...] = ()  # by frame of a volume; empty if no B-scan
     deciding_slices: tuple[int, ...] = ()  # those that the prediction rests on, strongest first
     withheld: Mapping[str, float] = field(default_factory=dict)  # an ungradable photo's scores
+    sources: tuple[str, ...] = ("photo",)  # what the model looked at: "photo", "scan" or both
+
+    @property
+    def leading_label(self) -> str:
+        """The label to explain first: what was found, or else the disease that came closest."""
+        chances = self.probabilities or self.withheld
+        if self.abnormal:
+            return self.prediction[0]
+        return max(
+            chances,
+            key=lambda label: (
+                not is_healthy(label),
+                chances[label] / self.thresholds.get(label, 1),
+            ),
+            default="",
+        )
 
 
 @dataclass(frozen=True)

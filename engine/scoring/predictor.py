@@ -1,0 +1,123 @@
+"""One model, from decoded images to calibrated probabilities."""
+
+import hashlib
+import threading
+from collections import OrderedDict
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.errors import ModelError
+from engine.imaging.pixels import Pixels
+from engine.models.branches import Branch
+from engine.models.model import STACK, Model
+from engine.scoring.runtime import Runtime
+
+if TYPE_CHECKING:
+    from torch import nn
+
+    from engine.networks.network import Network
+
+SMALLEST_DECODE = 448  # the quality check needs this much, whatever the network does
+REMEMBERED = 32  # recent images, so that an overlay or a second pair costs no second pass
+
+
+class Encoding(NamedTuple):
+    features: NDArray[np.float32]  # (width,)
+    tokens: NDArray[np.float32]  # (tokens, channels): the trunk's output, where Grad-CAM starts
+
+
+def decoding_size(branches: Sequence[Branch]) -> int:
+    """The shorter side that an image is read at, in training and in scoring alike."""
+    return max(SMALLEST_DECODE, *(branch.preparation.size for branch in branches))
+
+
+def encode_frozen(branch: Branch, view: Pixels, runtime: Runtime) -> Encoding:
+    """Through a backbone as it was published. All models on it share one compiled copy."""
+
+    def build() -> "nn.Module":
+        from engine.models.building import pretrained_encoder
+        from engine.networks.encoder import WithTokens
+
+        return WithTokens(pretrained_encoder(branch))
+
+    return Encoding(*(each[0] for each in runtime.run(branch.frozen_key, build, view[None])))
+
+
+class Predictor:
+    def __init__(self, model: Model, runtime: Runtime) -> None:
+        self.model, self.runtime = model, runtime
+        self.branches = model.branches
+        self._recent: OrderedDict[tuple[int, bytes], Encoding] = OrderedDict()
+        self._lock = threading.Lock()
+
+    @cached_property
+    def network(self) -> "Network":
+        from engine.models.building import trained_network
+
+        return trained_network(self.model)
+
+    def __call__(self, images: Mapping[str, Pixels]) -> NDArray[np.float64]:
+        return self.probabilities(self.features(self.views(images)))
+
+    def views(self, images: Mapping[str, Pixels], prefiltered: bool = False) -> list[Pixels | None]:
+        """What each branch sees of a "photo" and a "scan", either of which may be missing."""
+        return [
+            branch.preparation(images[branch.source], prefiltered)
+            if branch.source in images
+            else None
+            for branch in self.branches
+        ]
+
+    def features(self, views: Sequence[Pixels | None]) -> NDArray[np.float32]:
+        found = {
+            i: self.encode(i, view).features for i, view in enumerate(views) if view is not None
+        }
+        missing = [np.zeros(branch.encoder.width, np.float32) for branch in self.branches]
+        return np.concatenate([found.get(index, zeros) for index, zeros in enumerate(missing)])
+
+    def probabilities(self, features: NDArray[np.float32]) -> NDArray[np.float64]:
+        if self.model.settings.head == "stack":
+            logits = np.log(self._stack.predict_proba(features[None])[0] + 1e-3)
+        else:
+            key = f"{self._identity} head"
+            logits = self.runtime.run(key, lambda: self.network.head, features[None])[0][0]
+        if not np.isfinite(logits).all():
+            raise ModelError(f"{self.model.name} gives no usable numbers. Train it again.")
+        return self.model.calibration(logits, self.model.multi_label)
+
+    def encode(self, index: int, view: Pixels) -> Encoding:
+        key = index, hashlib.sha256(np.ascontiguousarray(view).data).digest()
+        with self._lock:
+            if key not in self._recent:
+                self._recent[key] = self._encode(index, view)
+            self._recent.move_to_end(key)
+            if len(self._recent) > REMEMBERED:
+                self._recent.popitem(last=False)
+            return self._recent[key]
+
+    def _encode(self, index: int, view: Pixels) -> Encoding:
+        branch = self.branches[index]
+        if branch.published:
+            return encode_frozen(branch, view, self.runtime)
+
+        def build() -> "nn.Module":
+            from engine.networks.encoder import WithTokens
+
+            return WithTokens(self.network.branches[index])
+
+        outputs = self.runtime.run(f"{self._identity} {index}", build, view[None])
+        return Encoding(*(each[0] for each in outputs))
+
+    @cached_property
+    def _identity(self) -> str:
+        return f"{self.model.id} {self.model.settings}"
+
+    @cached_property
+    def _stack(self) -> Any:
+        from engine.models.stack import load_stack
+
+        return load_stack(self.model.contents()[STACK], self.model.file)

@@ -1,0 +1,59 @@
+"""Features of frozen backbones, kept by image content so that training again is quick."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine import __version__
+from engine.imaging.reading import read_image
+from engine.jobs import Job, each
+from engine.models.branches import Branch
+from engine.scoring.predictor import decoding_size, encode_frozen
+from engine.scoring.runtime import Runtime
+from engine.storage import digest, home, writing
+from engine.training.examples import Example
+
+
+class FeatureCache:
+    def __init__(self, key: str) -> None:
+        name = hashlib.sha256(f"{key} {__version__}".encode()).hexdigest()[:16]
+        self._folder = home("cache", "features", name)
+
+    def get(self, image: Path, compute: Callable[[], NDArray]) -> NDArray[np.float32]:
+        path = self._folder / f"{digest(image)[:32]}.npy"
+        if path.exists():
+            return np.load(path)
+        features = compute()
+        with writing(path) as scratch:
+            np.save(scratch, features)
+        return features
+
+
+def frozen_features(
+    examples: Sequence[Example], branches: Sequence[Branch], prefiltered: bool, runtime: Runtime
+) -> Job[NDArray[np.float32]]:
+    """(examples, the branches' widths together)."""
+    size = decoding_size(branches)
+    caches = [
+        FeatureCache(f"{branch.frozen_key} {branch.preparation} {size} {prefiltered}")
+        for branch in branches
+    ]
+
+    def encode(branch: Branch, cache: FeatureCache, path: Path | None) -> NDArray:
+        if path is None:
+            return np.zeros(branch.encoder.width, np.float32)
+
+        def compute() -> NDArray:
+            view = branch.preparation(read_image(path, size), prefiltered)
+            return encode_frozen(branch, view, runtime).features
+
+        return cache.get(path, compute)
+
+    def join(example: Example) -> NDArray:
+        parts = zip(branches, caches, strict=True)
+        return np.concatenate([encode(b, cache, example.path(b.source)) for b, cache in parts])
+
+    return np.stack((yield from each("Reading the images' features", join, examples)))
