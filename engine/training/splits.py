@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from engine.errors import DataError
 from engine.training.audit import Audit
-from engine.training.audit.copies import conflicts, group_names
+from engine.training.audit.copies import conflicts, with_groups
 from engine.training.dataset import SPLITS, Dataset, Sample
 
 Fractions = tuple[float, float, float]  # train, val, test
@@ -74,19 +74,15 @@ def folds(
 def grouped(dataset: Dataset, audit: Audit, by_image: bool = False) -> Dataset:
     """Name each sample's group, and drop the unreadable, the unlabelled and the conflicting."""
     dataset = dataset.changed(lambda sample: sample if audit.readable(sample) else None)
-    samples = dataset.all_samples
     if by_image:
-        names = [_hash(audit.digests[s.path], *s.path.parts[-2:]) for s in samples]
-        disputed = set()
-    else:
-        names = group_names(samples, audit.photographs)
-        disputed = {s.files for copies in conflicts(samples, audit.photographs) for s in copies}
-    name_of = dict(zip((sample.files for sample in samples), names, strict=True))
-    dataset = dataset.changed(
-        lambda s: (
-            replace(s, group=name_of[s.files]) if s.graded and s.files not in disputed else None
+        dataset = dataset.changed(
+            lambda s: replace(s, group=_hash(audit.digests[s.path], *s.path.parts[-2:]))
         )
-    )
+    else:
+        dataset = with_groups(dataset, audit.photographs)
+    disputes = [] if by_image else conflicts(dataset.all_samples, audit.photographs)
+    disputed = {sample.files for copies in disputes for sample in copies}
+    dataset = dataset.changed(lambda s: s if s.graded and s.files not in disputed else None)
     if not dataset.all_samples:
         raise DataError(
             f"{dataset.source} has no readable image with an undisputed label. "

@@ -9,11 +9,12 @@ import numpy as np
 
 from engine.errors import UnreadableImage
 from engine.jobs import Job, Progress
-from engine.training.audit.copies import conflicts, group_names, match_copies
+from engine.training.audit.copies import conflicts, match_copies, with_groups
 from engine.training.audit.fingerprints import Fingerprint, open_fingerprints
 from engine.training.audit.report import Audit, Finding, PathGroups, Severity
 from engine.training.audit.shortcuts import Shortcut, find_shortcuts
-from engine.training.audit.wording import file_findings, size_findings
+from engine.training.audit.sizes import size_findings
+from engine.training.audit.wording import file_findings
 from engine.training.dataset import Dataset, Sample
 
 __all__ = ["Audit", "Finding", "Severity", "audit"]
@@ -32,23 +33,19 @@ def audit(dataset: Dataset) -> Job[Audit]:
         photographs = yield from match_copies(prints, fingerprints.detail)
 
     readable = dataset.changed(lambda s: s if all(f in prints for f in s.files) else None)
-    samples = readable.all_samples
-    groups = group_names(samples, photographs)
+    samples = with_groups(readable, photographs).all_samples
     found = Audit(
         digests={file: print_.digest for file, print_ in prints.items()},
         photographs=photographs,
         unreadable=unreadable,
         duplicates=_duplicates(photographs),
         conflicts=tuple(map(_files, conflicts(samples, photographs))),
-        leaks=_leaks(samples, groups),
+        leaks=_leaks(samples),
         shortcuts=tuple(_shortcuts(readable, prints)),
     )
     disputed = {file for group in found.conflicts for file in group}
-    usable = [(s, g) for s, g in zip(samples, groups, strict=True) if s.path not in disputed]
-    findings = [
-        *size_findings(dataset, _cases(dataset, usable, 1), _cases(dataset, usable, 0)),
-        *file_findings(dataset, found),
-    ]
+    usable = [sample for sample in samples if sample.path not in disputed]
+    findings = [*size_findings(dataset, usable), *file_findings(dataset, found)]
     findings.sort(key=lambda finding: list(Severity).index(finding.severity))
     return replace(found, findings=tuple(findings))
 
@@ -64,11 +61,11 @@ def _duplicates(photographs: Mapping[Path, str]) -> PathGroups:
     return tuple(tuple(copies) for copies in files.values() if len(copies) > 1)
 
 
-def _leaks(samples: Sequence[Sample], groups: Sequence[str]) -> PathGroups:
+def _leaks(samples: Sequence[Sample]) -> PathGroups:
     members = defaultdict(list)
-    for sample, group in zip(samples, groups, strict=True):
+    for sample in samples:
         if sample.split:
-            members[group].append(sample)
+            members[sample.group].append(sample)
     return tuple(_files(m) for m in members.values() if len({sample.split for sample in m}) > 1)
 
 
@@ -80,11 +77,3 @@ def _shortcuts(dataset: Dataset, prints: Mapping[Path, Fingerprint]) -> Iterator
     for images in filter(None, (photos, scans)):
         targets = np.array(list(images.values()), np.float32)
         yield from find_shortcuts(dataset.labels, targets, [*images], [prints[f] for f in images])
-
-
-def _cases(dataset: Dataset, grouped: list[tuple[Sample, str]], answer: int) -> dict[str, int]:
-    """For each label, how many independent groups have this answer."""
-    return {
-        label: len({group for sample, group in grouped if sample.targets[column] == answer})
-        for column, label in enumerate(dataset.labels)
-    }

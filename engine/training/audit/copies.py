@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import numpy as np
 from engine.jobs import Job, Progress
 from engine.training.audit.fingerprints import Fingerprint
 from engine.training.audit.likeness import Detail, same_photograph
-from engine.training.dataset import Sample
+from engine.training.dataset import Dataset, Sample
 
 _CANDIDATE = 0.35  # summaries this alike earn a closer look
 _CANDIDATES = 4  # at most so many for each image, which bounds the work
@@ -55,14 +56,14 @@ def match_copies(
     return {path: clusters.root(print_.digest) for path, print_ in prints.items()}
 
 
-def group_names(samples: Sequence[Sample], photographs: Mapping[Path, str]) -> list[str]:
-    """For each sample, a name shared with its patient's other images and all copies of them."""
+def with_groups(dataset: Dataset, photographs: Mapping[Path, str]) -> Dataset:
+    """Give each sample a group, shared with its patient's other images and all copies of them."""
     clusters = _Clusters()
-    for sample in samples:
+    for sample in dataset.all_samples:
         # "~" sorts after every digest, so that a group is never named for its patient.
         patient = [f"~{sample.patient.casefold()}"] if sample.patient else []
         clusters.join([*(photographs[file] for file in sample.files), *patient])
-    return [clusters.root(photographs[sample.path])[:16] for sample in samples]
+    return dataset.changed(lambda s: replace(s, group=clusters.root(photographs[s.path])[:16]))
 
 
 def conflicts(samples: Sequence[Sample], photographs: Mapping[Path, str]) -> list[list[Sample]]:

@@ -18,7 +18,7 @@ from engine.imaging.reading import read_image
 from engine.training.audit import likeness
 from engine.training.audit.likeness import Detail, Summary
 
-_CACHE = "fingerprints-5.sqlite"  # the number changes whenever `likeness.describe` does
+_CACHE = "fingerprints-1.sqlite"  # the number changes whenever `likeness.describe` does
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -60,8 +60,8 @@ class Fingerprints:
         return row and Fingerprint(row[0], row[1], row[2], np.frombuffer(row[3], np.float16))
 
     def _take(self, key: bytes, path: Path) -> Fingerprint:
-        digest = storage.digest(path)
         pixels = read_image(path, at_least=2 * likeness.SIDE)
+        digest = storage.digest(path)
         summary, detail = likeness.describe(pixels)
         width, height = _full_size(path) or (pixels.shape[1], pixels.shape[0])
         packed = [zlib.compress(relief.tobytes(), 1) for relief in detail]

@@ -32,7 +32,7 @@ def describe(pixels: Pixels) -> tuple[Summary, Detail]:
     """A summary that flips, turns and brightness leave alone, and the detail that confirms it."""
     if min(pixels.shape[:2]) > 2 * SIDE:
         pixels = _shrink(pixels, 2 * SIDE)
-    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    grey: Plane = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32)
     method = cv2.INTER_AREA if min(grey.shape) >= SIDE else cv2.INTER_CUBIC
     grey = cv2.resize(grey, (SIDE, SIDE), interpolation=method)
     inside = _inside(grey)

@@ -33,13 +33,14 @@ class Outputs:
     def read(self, probabilities: NDArray, labels: Sequence[str]) -> tuple[NDArray, NDArray]:
         """(cases, outputs) probabilities to (cases, labels) probabilities and calls."""
         if self.thresholds:
-            calls, together = probabilities >= self.thresholds, np.max
+            calls = probabilities >= self.thresholds
         else:
-            calls, together = np.eye(len(self.names), dtype=bool)[probabilities.argmax(1)], np.sum
+            calls = np.eye(len(self.names), dtype=bool)[probabilities.argmax(1)]
+        together = np.maximum if self.thresholds else np.add
         keys = np.array([name_key(name) for name in self.names])
         members = [keys == name_key(label) for label in labels]
         return (
-            np.stack([together(probabilities[:, m], axis=1) for m in members], axis=1),
+            np.stack([together.reduce(probabilities[:, m], axis=1) for m in members], axis=1),
             np.stack([calls[:, m].any(axis=1) for m in members], axis=1),
         )
 

@@ -52,8 +52,9 @@ def confusion(evaluation: Evaluation, look: Look = LIGHT) -> Figure:
             colour = look.background if shares[truth, call] > 0.6 else look.text
             axes.text(call, truth, f"{count:,}", color=colour, ha="center", va="center")
         names = [_name(name, 18) for name in matrix.classes]
-        slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if len(names) > 2 else {}
-        axes.set_xticks(range(len(names)), names, **slant)
+        axes.set_xticks(range(len(names)), names)
+        if len(names) > 2:
+            axes.tick_params("x", labelrotation=40, labelrotation_mode="xtick")
         axes.set_yticks(range(len(names)), names)
         axes.set_title(_name(matrix.title, 24), color=look.text, fontsize=10)
     return figure
@@ -95,11 +96,11 @@ def tsne(evaluation: Evaluation, look: Look = LIGHT) -> Figure:
     # A case with several findings is drawn as its rarest.
     rarest = np.where(present, present.sum(axis=0), np.inf).argmin(axis=1)
     if not (drawn := present.any(axis=1)).all():
-        axes.scatter(*points[~drawn].T, 14, look.faint, label="None of these")
+        axes.scatter(points[~drawn, 0], points[~drawn, 1], 14, look.faint, label="None of these")
     for column in np.unique(rarest[drawn]):
         name, marker = _name(evaluation.answers.labels[column], 22), _style(column, _MARKERS)
-        members = points[drawn & (rarest == column)]
-        axes.scatter(*members.T, 14, _colour(column), marker=marker, label=name)
+        across, up = points[drawn & (rarest == column)].T
+        axes.scatter(across, up, 14, _colour(column), marker=marker, label=name)
     figure.legend(loc="outside right upper", frameon=False, labelcolor=look.text, fontsize=9)
     return figure
 

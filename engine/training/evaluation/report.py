@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 
 from engine.models.card import Figure
 from engine.models.vocabulary import plain
+from engine.training.audit.sizes import ENOUGH
 from engine.training.dataset import Sample
 from engine.training.evaluation.answers import Answers
 from engine.training.evaluation.intervals import Estimate
 from engine.training.evaluation.metrics import Confusion, Metrics
 
-ENOUGH_CASES, ENOUGH_OF_A_LABEL = 100, 10  # patients, or distinct images
+ENOUGH_CASES = 100  # patients, or distinct images
 
 # Each field of LabelMetrics that is a figure, with its title and its meaning.
 LABEL_MEASURES = {
@@ -52,10 +53,10 @@ class Evaluation:
                 f"and needs about {ENOUGH_CASES}. Go by the intervals, not by the figures."
             )
         per_label = self.metrics.per_label.items()
-        if scarce := [plain(name) for name, m in per_label if m.independent < ENOUGH_OF_A_LABEL]:
+        if scarce := [plain(name) for name, m in per_label if m.independent < ENOUGH]:
             warnings.append(
                 f"Too few cases to judge {', '.join(scarce)}: that takes at least "
-                f"{ENOUGH_OF_A_LABEL} patients or distinct images with each, and as many without."
+                f"{ENOUGH} patients or distinct images with each, and as many without."
             )
         return tuple(warnings)
 

@@ -21,7 +21,7 @@ _HEADERS = {
 # Columns that may hold only 0 and 1 and yet are no finding.
 _NOT_A_FINDING = re.compile(
     r"(^|[\W_])(grade|level|stage|severity|risk|type|score|quality|gradable|uncertain|sex|gender"
-    r"|male|female|age|id|index|fold|visit|column)([\W_]|$)"
+    r"|male|female|id|index|fold|visit|column)([\W_]|$)|^age$"
 )
 
 
@@ -56,7 +56,8 @@ def guess_columns(sheet: Sheet, given: Columns | None = None) -> Columns:
         roles["path"], roles["scan"] = roles["scan"], ""
     if given.findings is None and not roles["label"]:
         free = (header for header in sheet.headers if header not in roles.values())
-        findings = tuple(header for header in free if _is_finding(sheet, header))
+        findings = tuple(header for header in free if is_yes_or_no(sheet, header))
+        findings = tuple(h for h in findings if not _NOT_A_FINDING.search(h.casefold()))
     return Columns(findings=findings, **roles)
 
 
@@ -83,9 +84,8 @@ def _guess(sheet: Sheet, role: str, free: list[str]) -> str:
     return ""
 
 
-def _is_finding(sheet: Sheet, header: str) -> bool:
+def is_yes_or_no(sheet: Sheet, header: str) -> bool:
     """A few stray cells do not hide a finding: they are reported when the rows are read."""
     values = sheet.values(header)
     strays = sum(value.casefold() not in ANSWERS for value in values)
-    few = strays < len(values) / 2 and strays <= max(1, len(values) // 20)
-    return few and not _NOT_A_FINDING.search(header.casefold())
+    return strays < len(values) / 2 and strays <= max(1, len(values) // 20)

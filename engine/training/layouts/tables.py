@@ -1,8 +1,9 @@
 """A table with a row per image, or per pair of images."""
 
+import os
 import re
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
 
 from engine.errors import DataError
@@ -10,7 +11,7 @@ from engine.imaging.identity import identify
 from engine.scoring.results import NO_FINDING
 from engine.training.dataset import NOT_GRADED, Dataset, Sample, name_key
 from engine.training.editing import combine
-from engine.training.layouts.columns import Columns, guess_columns
+from engine.training.layouts.columns import Columns, guess_columns, is_yes_or_no
 from engine.training.layouts.locating import Locator
 from engine.training.layouts.sheets import TABLE_SUFFIXES, Sheet, read_sheet
 from engine.training.layouts.words import ANSWERS, EYE_WORDS, SPLIT_WORDS, class_names, targets_for
@@ -81,7 +82,7 @@ class _Table:
                 photos.append(self.sample(number, photo))
             elif scan:
                 scans.append(self.sample(number, scan))
-        if not any(sample.path.exists() for sample in samples + photos + scans):
+        if not any(os.path.isfile(s.path) for s in samples + photos + scans):  # noqa: PTH113
             raise DataError(
                 f'{self.sheet.path}: none of the images in column "{self.columns.path}" was found. '
                 "Put the table in the folder that holds them, or choose another column."
@@ -93,7 +94,13 @@ class _Table:
             self.multi_label,
             lone_photos=tuple(photos),
             lone_scans=tuple(scans),
+            notes=self.notes(),
         )
+
+    def notes(self) -> tuple[str, ...]:
+        used = {*astuple(self.columns), *(self.columns.findings or ())}
+        unused = [h for h in self.sheet.headers if h not in used and is_yes_or_no(self.sheet, h)]
+        return (f"These 0/1 columns are not read as findings: {', '.join(unused)}.",) * bool(unused)
 
     def cell(self, number: int, header: str | None) -> str:
         return self.sheet.rows[number][header] if header else ""

@@ -65,6 +65,13 @@ def test_too_little_data_says_how_much_more_and_copies_do_not_count(tmp_path, ph
     assert "38 more" in findings(report, "too_few_to_test")[0].fix
 
 
+def test_a_supplied_test_part_is_counted_as_it_is(tmp_path, photo):
+    for i in range(10):
+        photo(f"train/a/{i}.jpg"), photo(f"train/b/{i}.jpg"), photo(f"test/a/{i}.jpg")
+    (finding,) = audited(tmp_path).findings
+    assert '0 distinct images with "b" in the test part' in finding.problem
+
+
 @pytest.mark.parametrize(
     ("suffix", "size", "expected"),
     [("jpg", 100, []), ("png", 100, [("c", "file type")]), ("jpg", 40, [("c", "image size")])],

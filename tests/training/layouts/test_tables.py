@@ -63,6 +63,8 @@ def test_findings_may_be_ungraded_and_grades_are_not_findings(table):
     )
     assert dataset.multi_label and dataset.labels == ("amd", "dr")
     np.testing.assert_equal(dataset.targets(), [[1, np.nan], [0, 1], [np.nan, 0]])
+    assert dataset.notes == ("These 0/1 columns are not read as findings: dr_grade, sex.",)
+    assert open_dataset(table("image,Age-related MD\na,1\n")).labels == ("Age-related MD",)
 
 
 def test_a_label_cell_may_list_findings_in_any_letter_case(table):
