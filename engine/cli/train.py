@@ -84,5 +84,10 @@ def _measure(model: "Model", dataset: "Dataset", device: str) -> None:
 
     evaluation = run(evaluate(model, dataset, "test", device))
     print(figures(evaluation), *cautions(evaluation), "", sep="\n\n", end="")
+    if model.card.figures:  # a stack's ladder
+        rungs = [
+            [f.measure, f"{f.value:.1%} ({f.low:.1%} to {f.high:.1%})"] for f in model.card.figures
+        ]
+        print(table(rungs), end="\n\n")
     measured = (*evaluation.card_figures("Held-out images"), *model.card.figures)
     replace(model, card=replace(model.card, figures=measured)).save(model.file)

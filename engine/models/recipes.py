@@ -81,7 +81,7 @@ _ALL = (
     ),
     Recipe(
         "MST-EDS stack",
-        "Three transformers, each with its best classifier, under a meta-learner. For fundus classes.",
+        "Three transformers, each with its best classifier, stacked. For classes of fundus photo.",
         Settings(
             recipe="mst-eds",
             backbone="vit-b+deit-s+swin-t",

@@ -1,5 +1,7 @@
 """RHT-Net's body: four residual blocks, then a transformer encoder over their map."""
 
+from itertools import pairwise
+
 import torch
 from torch import Tensor, nn
 
@@ -27,7 +29,7 @@ class ResidualBlock(nn.Module):
 
 def convolutions(residual: bool) -> nn.Sequential:
     """(batch, 3, size, size) to (batch, 512, size / 16, size / 16)."""
-    steps = zip(CHANNELS[:-1], CHANNELS[1:], strict=True)
+    steps = pairwise(CHANNELS)
     return nn.Sequential(*(ResidualBlock(inputs, outputs, residual) for inputs, outputs in steps))
 
 

@@ -5,7 +5,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,7 @@ from engine.scoring.runtime import Runtime
 if TYPE_CHECKING:
     from torch import nn
 
+    from engine.models.stack import Stack
     from engine.networks.network import Network
 
 SMALLEST_DECODE = 448  # the quality check needs this much, whatever the network does
@@ -81,7 +82,7 @@ class Predictor:
 
     def probabilities(self, features: NDArray[np.float32]) -> NDArray[np.float64]:
         if self.model.settings.head == "stack":
-            logits = np.log(self._stack.predict_proba(features[None])[0] + 1e-3)
+            logits = self._stack.logits(features[None])[0]
         else:
             key = f"{self._identity} head"
             logits = self.runtime.run(key, lambda: self.network.head, features[None])[0][0]
@@ -117,7 +118,7 @@ class Predictor:
         return f"{self.model.id} {self.model.settings}"
 
     @cached_property
-    def _stack(self) -> Any:
-        from engine.models.stack import load_stack
+    def _stack(self) -> "Stack":
+        from engine.models.stack import Stack
 
-        return load_stack(self.model.contents()[STACK], self.model.file)
+        return Stack.from_bytes(self.model.contents()[STACK], self.model.file)

@@ -71,7 +71,7 @@ class Scorer:
         return [case for case in cases if case.paired_path or case.path not in paired]
 
     def score(self, cases: Iterable[Case]) -> Generator[Result, None, None]:
-        """In order. Cases are taken up only a few ahead, and a bad file is a result like another."""
+        """In order. Cases are taken up only a few ahead. A bad file gives a result too."""
         cancelled = threading.Event()
         with closing(ahead(lambda case: self._score(case, cancelled), cases)) as results:
             try:

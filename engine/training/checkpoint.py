@@ -32,8 +32,7 @@ class Checkpoint:
         self.path = path
         # A run may be given more epochs or patience. Any other change makes it another run.
         lasting = asdict(replace(settings, epochs=1, patience=0))
-        samples = (*dataset.samples, *dataset.lone_photos, *dataset.lone_scans)
-        data = [(sample.path.name, sample.targets, sample.split) for sample in samples]
+        data = [(sample.path.name, sample.targets, sample.split) for sample in dataset.all_samples]
         self._run = hashlib.sha256(repr((lasting, dataset.labels, data)).encode()).hexdigest()
 
     def save(self, standing: Standing, **parts: Any) -> None:

@@ -54,7 +54,7 @@ def targets_of(examples: Sequence[Example]) -> NDArray[np.float32]:
 
 
 class Feed:
-    """Batches of one split. A batch depends only on the seed and its place, so resuming is exact."""
+    """Batches of one split. Each depends only on the seed and its place, so resuming is exact."""
 
     def __init__(self, dataset: Dataset, settings: Settings, training: bool) -> None:
         self.settings, self.training = settings, training

@@ -92,8 +92,7 @@ def _calibrated(name: str, dataset: Dataset, settings: Settings, fitted: Fit) ->
         for label, column, truth in zip(dataset.labels, columns, targets.T, strict=True)
         if dataset.multi_label
     }
-    samples = *dataset.samples, *dataset.lone_photos, *dataset.lone_scans
-    seen = {path for s in samples if s.split != "test" for path in (s.path, s.paired_path) if path}
+    seen = {path for s in dataset.all_samples if s.split != "test" for path in s.files}
     earlier = _started_from(settings)
     # A path can name a person, and means nothing on another computer.
     portable = replace(
