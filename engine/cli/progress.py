@@ -7,7 +7,7 @@ from tqdm import tqdm
 from engine.jobs import Job, T
 
 
-def run(job: Job[T]) -> T:
+def run(job: Job[T], keep_bars: bool = True) -> T:
     stage, bar = "", tqdm(disable=True)
     with closing(job):
         try:
@@ -18,6 +18,7 @@ def run(job: Job[T]) -> T:
                     stage = progress.stage
                     bar = tqdm(
                         desc=stage,
+                        leave=keep_bars,
                         total=progress.total or None,
                         initial=progress.done,
                         unit_scale=progress.total > 1e6,

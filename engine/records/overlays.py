@@ -19,7 +19,7 @@ from engine.records.entries import Entry
 from engine.records.filenames import FileNames, folded
 from engine.scoring.results import HeatMap, Result, Status
 
-Explain = Callable[[Result], list[HeatMap]]  # may give more labels than an export will use
+Explain = Callable[[Result, Sequence[str]], list[HeatMap]]  # as `Scorer.explain`
 
 SHORTER_SIDE = 1024  # large photos are reduced, though not below this
 
@@ -80,9 +80,8 @@ class OverlayFolder:
         """The overlays of one label, by default the leading one. None unless it was scored."""
         if result.status is not Status.OK:
             return []
-        label = label or result.leading_label
         try:
-            heat_maps = [each for each in self._explain(result) if each.label == label]
+            heat_maps = self._explain(result, [label or result.leading_label])
             return [self._draw(heat_map, result) for heat_map in heat_maps]
         except (ModelError, UnreadableImage) as error:
             self._failures.append(error.with_traceback(None))

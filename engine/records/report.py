@@ -129,8 +129,8 @@ def _pictures(result: Result, explain: Explain) -> Content:
         if result.status is Status.OK:
             found = result.prediction if result.abnormal else ()
             drawn = found[:MOST_FINDINGS_DRAWN] or [result.leading_label]
-            for heat_map in explain(result):
-                if heat_map.label in drawn and heat_map.backdrop is None:
+            for heat_map in explain(result, drawn):
+                if heat_map.backdrop is None:
                     overlay = blend(backdrop(heat_map, PICTURE_SIDE), heat_map.heat)
                     text = caption(heat_map, result)
                     pictures.append(_picture(overlay, text if found else f"Not found: {text}"))

@@ -58,15 +58,15 @@ def reviewed():
 
 @pytest.fixture
 def explain():
-    """Heat in the top left quarter of each image, for every label."""
+    """Heat in the top left quarter of each image."""
 
-    def maps(result):
+    def maps(result, labels):
         heat = np.zeros((20, 30), np.float32)
         heat[:10, :15] = 1
         sources = {"photo": result.case.path, "scan": result.case.paired_path}
         return [
             HeatMap(label, stream, source, 0, heat)
-            for label in result.probabilities
+            for label in labels
             for stream, source in sources.items()
             if source
         ]
