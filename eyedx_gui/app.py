@@ -1,10 +1,12 @@
 """`eyedx-gui [PATH...]`"""
 
 import argparse
+import gc
 import multiprocessing
 import os
 import signal
 import sys
+import time
 from pathlib import Path
 from types import TracebackType
 
@@ -20,6 +22,30 @@ from eyedx_gui.window import MainWindow
 
 # Painting calls into Python many times, and each call waits this long for a busy worker to yield.
 SWITCH_INTERVAL = 0.0002
+LONGEST_COLLECTION = 0.025  # seconds
+
+
+class CollectionWatch:
+    """Python's garbage collector stops every thread while it scans, and a long worklist or torch
+    gives it a lot to scan. So whatever survives a slow collection is left out of later ones."""
+
+    began = 0.0
+
+    def __call__(self, phase: str, details: dict[str, int]) -> None:
+        if phase == "start":
+            self.began = time.thread_time()
+        elif details["generation"] == 2 and time.thread_time() - self.began > LONGEST_COLLECTION:
+            gc.freeze()
+
+
+def application() -> QApplication:
+    sys.setswitchinterval(SWITCH_INTERVAL)
+    gc.callbacks.append(CollectionWatch())
+    app = QApplication(sys.argv[:1])
+    app.setApplicationName("EyeDx")
+    app.setDesktopFileName("eyedx")
+    app.setWindowIcon(QIcon(str(ICON)))
+    return app
 
 
 def main() -> None:
@@ -32,12 +58,8 @@ def main() -> None:
     parser.add_argument("--version", action="version", version=f"EyeDx {__version__}")
     paths = parser.parse_args().paths
 
-    sys.setswitchinterval(SWITCH_INTERVAL)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # safe, since every change is saved as it is made
-    app = QApplication(sys.argv[:1])
-    app.setApplicationName("EyeDx")
-    app.setDesktopFileName("eyedx")
-    app.setWindowIcon(QIcon(str(ICON)))
+    app = application()
     try:
         window = MainWindow(paths)
     except EyeDxError as error:

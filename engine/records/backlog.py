@@ -51,7 +51,7 @@ def score_waiting(
         model = head[1]
         scorer = scorer_for(model)
         yield from scorer.warm_up()
-        yield Progress("Scoring", done, done + len(worklist.queue))
+        yield Progress("Starting the model")
         with closing(_score_run(worklist, scorer, model, wanted)) as run:
             for item_id in run:
                 done += 1

@@ -64,7 +64,7 @@ class CaseList(QFrame):
             self.progress, self.held, STRETCH, self.pause_button, self.cancel_button, spacing=2
         )
         batch.setStretch(0, 100)
-        batch.setContentsMargins(12, 6, 6, 8)
+        batch.setContentsMargins(12, 8, 6, 10)
         self._batch = holder(batch)
         # What comes and goes is below the rows, so that it never shifts them.
         self.setLayout(column(self.header, self.table, self.sort_button, self._batch, spacing=0))

@@ -1,6 +1,6 @@
 """Agree, correct or mark ungradable, with a note. Each is saved at once."""
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QLineEdit
 
@@ -18,6 +18,7 @@ from eyedx_gui.widgets import Label, column, row, set_tone
 
 NOTE_DELAY_MS = 400
 LONGEST_NOTE = 2000
+INSET = QPoint(8, 32)  # leaves room for a title bar
 
 
 class DecisionPanel(QFrame):
@@ -77,7 +78,10 @@ class DecisionPanel(QFrame):
         self._session.decide(item, verdict, item.result.prediction)
 
     def _correct(self) -> None:
-        dialogs.present(CorrectionForm(self, self._session, self._seen()))
+        form = CorrectionForm(self, self._session, self._seen())
+        form.adjustSize()  # it goes in this corner, so that the image stays in view
+        form.move(self.mapToGlobal(self.rect().bottomRight()) - form.rect().bottomRight() - INSET)
+        dialogs.present(form)
 
     def _pair(self) -> None:
         item = self._seen()

@@ -18,7 +18,7 @@ class FindingBar(QAbstractButton):
         super().__init__()
         self.label, self.probability, self.tone, self.lit = "", 0.0, "", False
         self.threshold: float | None = None
-        self.setFixedHeight(36)
+        self.setFixedHeight(32)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # the viewer's list and its key do the same
 
     def show_score(
@@ -37,7 +37,7 @@ class FindingBar(QAbstractButton):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, whole = theme.colours(), QRectF(self.rect())
-        words, track = whole.adjusted(8, 2, -8, -14), whole.adjusted(8, 25, -8, -7)
+        words, track = whole.adjusted(8, 1, -8, -12), whole.adjusted(8, 23, -8, -5)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             font = painter.font()

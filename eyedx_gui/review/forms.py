@@ -33,8 +33,8 @@ class CorrectionForm(Form):
         super().__init__(parent, "Correct the result", "Save")
         assert item.result
         self._session, self._item, self._result = session, item, item.result
-        model = session.models.get(item.result.model)
-        self._several = model.multi_label if model else bool(item.result.thresholds)
+        self._several = bool(item.result.thresholds)
+        self.setMinimumWidth(320)
         held = item.decision.labels if item.decision else item.result.prediction
         self.boxes: dict[str, QAbstractButton] = {}
         lines = column(spacing=10)

@@ -14,7 +14,7 @@ class MapRequest:
     files: tuple[Path, ...]
     model_id: str
     frame: int | None
-    labels: tuple[str, ...] | None  # None for all of them
+    label: str
     result: Result = field(compare=False)
 
 
@@ -49,7 +49,5 @@ class Looking:
     def maps(self, item: Item) -> MapRequest | None:
         if not (item.result and self.label(item)) or item.missing:
             return None
-        files, result = files_of(item.case), item.result
-        # Most cases are only ever seen with their leading label, and one map is quicker than all.
-        labels = None if self.chosen_label else (result.leading_label,)
-        return MapRequest(item.image_hash, files, result.model_id, self.frame(item), labels, result)
+        about = item.image_hash, files_of(item.case), item.result.model_id
+        return MapRequest(*about, self.frame(item), self.label(item), item.result)

@@ -15,6 +15,7 @@ from eyedx_gui.review.scenes import Pane
 from eyedx_gui.theme import DARK
 
 GAP, TITLE, FOOTER = 8, 22, 30
+MOST_COLUMNS = 3  # which gives each wavelet level a row
 GREATEST_SAVED_SCALE = 5
 RAMP = colourise(np.linspace(0, 1, 128, dtype=np.float32)[None])
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -46,7 +47,7 @@ class Picture:
             places = [Camera().place(size_of(pane), cell(columns)) for pane in self.panes]
             return sum(place[2] * place[3] for place in places) * (1 + columns / 10)
 
-        columns = max(range(1, len(self.panes) + 1), key=area, default=0)
+        columns = min(max(range(1, len(self.panes) + 1), key=area, default=0), MOST_COLUMNS)
         frames = []
         for number in range(len(self.panes)):
             (down, across), (width, height) = divmod(number, columns), cell(columns)

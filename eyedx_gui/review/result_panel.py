@@ -85,7 +85,7 @@ class ResultPanel(QWidget):
             return
         self._shown, result = shown, item.result
         self.who.setText(wording.who(item.case))
-        self.files.setText(wording.file_names(item.case))
+        self.files.setText(wording.where(item.case))
         self.files.setToolTip(plain_tip("\n".join(map(str, files_of(item.case)))))
         self.pair_button.setText("Unpair" if item.case.paired_path else "Pair")
 
@@ -141,7 +141,10 @@ class ResultPanel(QWidget):
 
 def _detail(result: Result) -> str:
     if result.status is Status.OK:
-        return f"Confidence {wording.percent(result.confidence)}\n{result.reason}".strip()
+        others = len(result.prediction) - 1
+        more = f"and {wording.count(others, 'more finding')}" if others else ""
+        summary = wording.joined(f"Confidence {wording.percent(result.confidence)}", more)
+        return f"{summary}\n{result.reason}".strip()
     return result.reason
 
 

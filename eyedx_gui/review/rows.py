@@ -44,7 +44,8 @@ class Rows(QAbstractListModel):
             return None
         item = self.item(index.row())
         state = wording.decided(item.decision) if item.decision else "Not reviewed"
-        lines = [wording.who(item.case), self.headline(item)[0], _sureness(item), state]
+        answer = wording.findings(item.result.prediction if item.result else ())
+        lines = [wording.who(item.case), answer or self.headline(item)[0], _sureness(item), state]
         text = "\n".join(filter(None, [*lines, *map(str, files_of(item.case))]))
         return plain_tip(text) if role == Qt.ItemDataRole.ToolTipRole else text
 
@@ -89,11 +90,11 @@ class RowPainter(QStyledItemDelegate):
         small.setPixelSize(11)
         headline, tone = self._rows.headline(item)
         result, state = item.result, STATES[item.decision.verdict] if item.decision else ""
+        if result and len(result.prediction) > 1:
+            headline += f" +{len(result.prediction) - 1}"
         scored = bool(result and result.status is Status.OK)
         plain_colour = colours.text if scored else colours.muted
-        source = wording.joined(
-            wording.kind(result) if result else "", wording.file_names(item.case)
-        )
+        source = wording.joined(wording.kind(result) if result else "", wording.where(item.case))
         doubt = (
             "File missing" if item.missing else "Uncertain" if result and result.uncertain else ""
         )
@@ -119,7 +120,7 @@ class RowPainter(QStyledItemDelegate):
                 line.adjust(0, 0, -QFontMetrics(small).horizontalAdvance(aside) - 8, 0)
             painter.setFont(font)
             painter.setPen(QColor(colour))
-            short = QFontMetrics(font).elidedText(text, Qt.TextElideMode.ElideRight, line.width())
+            short = QFontMetrics(font).elidedText(text, Qt.TextElideMode.ElideMiddle, line.width())
             painter.drawText(line, LEFT | Qt.TextFlag.TextSingleLine, short)
         painter.restore()
 

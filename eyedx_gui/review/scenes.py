@@ -19,6 +19,7 @@ from engine.scoring.results import HeatMap
 
 SMALLEST_LEVEL = 256
 FREQUENCY_SIDE = 1024  # the frequency views are of the image reduced to this
+BRIGHTER = (255 * np.linspace(0, 1, 256) ** 0.4).astype(np.uint8)
 
 
 class View(StrEnum):
@@ -95,8 +96,7 @@ class Darkroom:
             return Scene(panes, frame, frames)
         small, camera = reduced(images[0], FREQUENCY_SIDE), str(request.files[0])
         if not request.band:
-            bands = frequency.wavelet_bands(small).items()
-            return Scene(tuple(Pane(n, _levels(band), camera) for n, band in bands), frame, frames)
+            return Scene(_wavelet_panes(small, camera), frame, frames)
         spectrum = _levels(frequency.fourier_image(small))
         held = _levels(frequency.band_pass(small, *request.band))
         panes = (
@@ -104,6 +104,15 @@ class Darkroom:
             Pane("What the band holds", held, camera),
         )
         return Scene(panes, frame, frames, frequency.radial_profile(small))
+
+
+def _wavelet_panes(pixels: Pixels, camera: str) -> tuple[Pane, ...]:
+    """In grey, finest first. Detail is brightened, or the field's rim alone would show."""
+    bands = frequency.wavelet_bands(filters.red_free(pixels))
+    (name, approximation), *details = bands.items()
+    pictures = [(title, cv2.LUT(band, BRIGHTER)) for title, band in sorted(details)]
+    pictures.append((name, approximation))
+    return tuple(Pane(title, _levels(picture), camera) for title, picture in pictures)
 
 
 def layers_of(maps: Sequence[HeatMap]) -> list[Layer]:

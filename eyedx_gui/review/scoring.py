@@ -23,7 +23,7 @@ class Device:
 
 
 def scorers(device: str) -> Callable[[str], Scorer]:
-    """Scorers by model name, made on first use. What this returns is for one thread."""
+    """Scorers by model name, each made on first use."""
 
     @lru_cache(maxsize=2)
     def scorer_for(model: str) -> Scorer:
@@ -44,7 +44,7 @@ class Scoring(QObject):
         self.runner = JobRunner(self)
         self.paused = self._stopped_by_error = False
         self._worklist: Worklist | None = None
-        self._scorer_for = scorers(device)
+        self.scorer_for = scorers(device)
         self._hurried: int | None = None
         self._unchecked: list[int] = []
         self.runner.yielded.connect(self._hear)
@@ -59,7 +59,7 @@ class Scoring(QObject):
         self.wake()
 
     def reload_models(self, device: str) -> None:
-        self._scorer_for = scorers(device)
+        self.scorer_for = scorers(device)
         self.runner.cancel()
         self.paused = self.paused and not self._stopped_by_error
         self.wake()
@@ -100,7 +100,7 @@ class Scoring(QObject):
         self.resume()
 
     def wake(self) -> None:
-        worklist, scorer_for = self._worklist, self._scorer_for
+        worklist, scorer_for = self._worklist, self.scorer_for
         if worklist and not self.runner.busy:
             has_work = self.outstanding or self._unchecked
             if self._hurried in worklist.queue or (has_work and not self.paused):

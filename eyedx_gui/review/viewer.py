@@ -1,6 +1,5 @@
 """The selected case's images, under their overlay or by frequency."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -17,7 +16,6 @@ from eyedx_gui.review.looking import Looking, MapRequest
 from eyedx_gui.review.painting import Picture
 from eyedx_gui.review.prefetch import Failure, Prefetcher
 from eyedx_gui.review.scenes import FILTERS, Darkroom, Layer, Scene, View, compose, layers_of
-from eyedx_gui.review.scoring import scorers
 from eyedx_gui.review.session import Session
 from eyedx_gui.review.stage import Stage
 from eyedx_gui.review.strips import BandStrip, SliceStrip, slider
@@ -36,7 +34,7 @@ class Viewer(QWidget):
         self._item: Item | None = None
         self.scene: Scene | None = None
         self.scenes = Prefetcher(self, Darkroom().develop, capacity=4)
-        self.maps = Prefetcher(self, self._explainer(), capacity=6)
+        self.maps = Prefetcher(self, self._explain, capacity=12)
         self._saver = JobRunner(self)
         self._build(commands)
         self.looking = Looking(band=self.band_strip.band)
@@ -108,17 +106,15 @@ class Viewer(QWidget):
         self._saver.failed.connect(session.failed)
         self._saver.finished.connect(session.said.emit)
 
-    def _explainer(self) -> Callable[[MapRequest], list[Layer]]:
-        scorer_for = scorers(self._session.preferences.device)
-        return lambda asked: layers_of(
-            scorer_for(AUTOMATIC).explain(asked.result, asked.labels, asked.frame)
-        )
+    def _explain(self, asked: MapRequest) -> list[Layer]:
+        scorer = self._session.scoring.scorer_for(AUTOMATIC)
+        return layers_of(scorer.explain(asked.result, [asked.label], asked.frame))
 
     def _forget(self) -> None:
         self.scenes.reset(Darkroom().develop)
 
     def _forget_maps(self) -> None:
-        self.maps.reset(self._explainer())
+        self.maps.reset(self._explain)
         self._look()
 
     # What is looked at
@@ -163,10 +159,13 @@ class Viewer(QWidget):
         review, wanted = self._session.review, []
         if review and self._item:
             wanted.append((self.looking, self._item))
-        if review and (self._item or not self._session.scoring.outstanding):
+        if review:
             ahead = dict.fromkeys(filter(None, [review.next_unreviewed(), review.neighbour(1)]))
             wanted += [(self.looking.for_next_case(), review.worklist.items[key]) for key in ahead]
         self.scenes.want([looking.scene(item) for looking, item in wanted])
+        if self._item and self._item.result:
+            for label in self._item.result.prediction:
+                wanted.append((replace(self.looking, chosen_label=label), self._item))
         self.maps.want([asked for looking, item in wanted if (asked := looking.maps(item))])
 
     # What is drawn
@@ -190,9 +189,7 @@ class Viewer(QWidget):
         label, opacity = self.looking.label(item), self.opacity.value() / 100
         self._session.preferences.opacity = opacity
         maps = self.maps.get(self.looking.maps(item))
-        layers = (
-            [each for each in maps if each.map.label == label] if isinstance(maps, list) else []
-        )
+        layers = maps if isinstance(maps, list) else []
         panes = tuple(compose(scene, layers, self.looking.view, self._side_by_side))
         drawn = [pane.layer for pane in panes if pane.layer]
         if not (label and self.overlay.isChecked()):
@@ -206,7 +203,7 @@ class Viewer(QWidget):
             return Picture(panes)
         if isinstance(maps, Failure):
             return Picture(panes, caption=f"No overlay. {maps.message}")
-        return Picture(panes, caption="No overlay for this view" if maps else "Making the overlay…")
+        return Picture(panes, caption="Making the overlay…" if maps is None else "No overlay")
 
     def _show_controls(self, item: Item | None, showing: bool) -> None:
         label, result = self.looking.label(item) if item else "", item.result if item else None

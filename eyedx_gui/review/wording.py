@@ -44,6 +44,11 @@ def file_names(case: Case) -> str:
     return " + ".join(path.name for path in files_of(case))
 
 
+def where(case: Case) -> str:
+    """What `who` leaves unsaid."""
+    return file_names(case) if case.patient or case.paired_path else f"in {case.path.parent.name}"
+
+
 def findings(labels: Sequence[str]) -> str:
     return ", ".join(map(plain, labels))
 
@@ -53,13 +58,13 @@ def kind(result: Result) -> str:
 
 
 def headline(item: Item, waiting: bool) -> tuple[str, str]:
-    """The model's answer in a few words, and the tone to show them in."""
+    """The model's leading answer in a few words, and the tone to show them in."""
     result = item.result
     if not result:
         return "Waiting to be scored" if waiting else "Not scored", ""
     if result.status is not Status.OK:
         return STATUSES[result.status], "caution" if result.status is Status.UNGRADABLE else ""
-    return findings(result.prediction), "alert" if result.abnormal else ""
+    return plain(result.prediction[0]), "alert" if result.abnormal else ""
 
 
 def decided(decision: Decision) -> str:

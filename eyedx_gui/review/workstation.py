@@ -21,9 +21,13 @@ from eyedx_gui.review.result_panel import ResultPanel
 from eyedx_gui.review.scenes import View
 from eyedx_gui.review.session import Session
 from eyedx_gui.review.viewer import Viewer
-from eyedx_gui.widgets import column
+from eyedx_gui.widgets import STRETCH, Label, column, holder
 
 PANE_WIDTHS = [350, 680, 330]
+HINTS = (
+    "A case’s findings appear here.\n\n"
+    "Press A to agree, C to correct, or U to mark it ungradable. F1 lists every key."
+)
 NEED_A_WORKLIST = (
     *("add_folder", "close", "delete", "rescore_shown", "pause", "cancel"),
     *("next", "previous", "next_unreviewed", "sort", "search", *View),
@@ -42,7 +46,8 @@ class Workstation(QSplitter):
             DecisionPanel(session, commands),
         )
         side = QFrame(objectName="pane", minimumWidth=310)
-        side.setLayout(column(self.result, self.decision, spacing=0))
+        self._hints = holder(column(STRETCH, Label(HINTS, "muted", wrap=True), STRETCH, margin=32))
+        side.setLayout(column(self._hints, self.result, self.decision, spacing=0))
         for pane in (self.cases, self.viewer, side):
             self.addWidget(pane)
         self.setHandleWidth(1)
@@ -84,6 +89,7 @@ class Workstation(QSplitter):
 
     def _follow(self) -> None:
         self._commands.enable(export=self.session.review and not self.exporter.busy)
+        self._hints.setVisible(not self.session.item)
         for panel in (self.result, self.decision):
             panel.setVisible(bool(self.session.item))
 
