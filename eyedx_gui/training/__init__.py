@@ -1,0 +1,1 @@
+"""The training wizard: from labelled images to an installed, measured model."""

@@ -1,0 +1,96 @@
+"""Step 5: how the model does on images that it has never seen."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from engine.models.library import Library
+from engine.models.vocabulary import plain
+from engine.training.audit.wording import counted
+from engine.training.runs import Outcome
+from eyedx_gui import dialogs
+from eyedx_gui.training.comparing import CompareCard
+from eyedx_gui.training.confusion import CasesDialog, Matrix
+from eyedx_gui.training.draft import Draft
+from eyedx_gui.training.parts import Page, Slot, even_grid, table
+from eyedx_gui.training.plots import Plots
+from eyedx_gui.widgets import STRETCH, Banner, Card, Label, column
+
+if TYPE_CHECKING:
+    from engine.training.evaluation import Evaluation
+    from engine.training.evaluation.report import Headline
+
+MATRIX = "Rows are the truth, and columns the model’s call. Press a number to see those cases."
+
+
+class ResultsPage(Page):
+    step = "Results"
+
+    def __init__(self, draft: Draft, library: Library) -> None:
+        super().__init__(draft, "Results", "")
+        self._shown: Evaluation | None = None
+        self.warning, self._figures = Banner(), Slot()
+        self.matrices: list[Matrix] = []
+        self.plots, self.comparison = Plots(), CompareCard(draft, library)
+        self.fill(self.warning, self._figures, self.plots, self.comparison)
+
+    @property
+    def reachable(self) -> bool:
+        return self.draft.outcome is not None
+
+    def enter(self) -> None:
+        outcome = self.draft.outcome
+        if outcome and outcome.evaluation is not self._shown:
+            self._shown = outcome.evaluation
+            self._show(outcome)
+        self.comparison.list_models()
+
+    def _show(self, outcome: Outcome) -> None:
+        evaluation = outcome.evaluation
+        self.subtitle.setText(
+            f"On {counted(len(evaluation.samples), 'held-out case')} that played no part in "
+            "training. Each range is a 95% interval: the true figure very probably lies in it."
+        )
+        self.warning.say("\n\n".join((*evaluation.warnings, *evaluation.notes)), "caution")
+        headlines = [_headline(each) for each in evaluation.headlines()]
+        count = len(evaluation.confusions)
+        self.matrices = [Matrix(outcome, index, self._open_cases) for index in range(count)]
+        confusion = Card(
+            Label("What it got right and wrong", "heading"),
+            Label(MATRIX, "muted", wrap=True),
+            even_grid(self.matrices, min(3, count), spacing=24),
+            spacing=4,
+        )
+        self._figures.put(even_grid(headlines, len(headlines)), confusion, _per_label(evaluation))
+        self.plots.draw(evaluation)
+        self.comparison.clear()
+        self.scroller.verticalScrollBar().setValue(0)
+
+    def _open_cases(self, title: str, label: str, cases: Sequence[int]) -> None:
+        if self.draft.outcome:
+            dialogs.present(CasesDialog(self, self.draft.outcome, title, label, cases))
+
+
+def _headline(headline: "Headline") -> Card:
+    estimate = headline.estimate
+    return Card(
+        Label(headline.measure, "section"),
+        Label(f"{estimate.value:.0%}", "title"),
+        Label(f"{estimate.low:.0%} to {estimate.high:.0%}"),
+        Label(headline.meaning, "caption", wrap=True),
+        STRETCH,
+        spacing=3,
+        margin=14,
+    )
+
+
+def _per_label(evaluation: "Evaluation") -> Card:
+    from engine.training.evaluation.report import LABEL_MEASURES, in_words
+
+    rows = [
+        [plain(label), f"{of.present:,}", *(in_words(getattr(of, name)) for name in LABEL_MEASURES)]
+        for label, of in evaluation.metrics.per_label.items()
+    ]
+    headers = ["", "Cases", *(title for title, _ in LABEL_MEASURES.values())]
+    meanings = (Label(": ".join(each), "caption", wrap=True) for each in LABEL_MEASURES.values())
+    heading = Label("Label by label", "heading")
+    return Card(heading, table(headers, rows), column(*meanings, spacing=2), spacing=12)
