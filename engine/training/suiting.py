@@ -40,6 +40,11 @@ def suit(settings: Settings, dataset: Dataset, runtime: Runtime) -> Job[Settings
             f"{settings.recipe} needs fundus and OCT pairs, and {dataset.source} has none. "
             "Give a table with cfp and oct columns, or folders of those names."
         )
+    if kind == Kind.OCT and "scan" not in settings.stream_names:
+        raise DataError(
+            f"{settings.recipe} learns from photos, and {dataset.source} holds OCT scans. "
+            "Choose the quick or lora recipe."
+        )
     if not settings.paired or settings.head != "shared":
         settings = replace(settings, drop_photo=0, drop_scan=0, dcca_weight=0)
     if dataset.lone_scans and not dataset.part("train").samples:
