@@ -2,6 +2,7 @@
 
 python packaging/start.py app [PATH...]       open the window
 python packaging/start.py test [OPTION...]    run the tests; options go to pytest
+python packaging/start.py bundle              build the packaged app in dist/
 """
 
 import ctypes
@@ -16,6 +17,13 @@ ROOT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = ROOT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = PROGRAMS / "python"
+
+# For each: the extras to install, the program, and the folder to run it in.
+COMMANDS = {
+    "app": ("", [PROGRAMS / "eyedx-gui"], None),
+    "test": ("[dev]", [PYTHON, "-m", "pytest"], ROOT),
+    "bundle": ("[bundle]", [PYTHON, ROOT / "packaging" / "build.py"], ROOT),
+}
 
 # What Qt loads on Linux, and the Debian package that holds it.
 QT_LIBRARIES = {
@@ -93,15 +101,13 @@ def main() -> None:
     if sys.version_info < (3, 11):  # noqa: UP036 - this is the script that older Pythons meet
         sys.exit(f"EyeDx needs Python 3.11 or newer, and this is {sys.version.split()[0]}.")
     command, *arguments = sys.argv[1:] or [""]
-    if command not in ("app", "test"):
+    if command not in COMMANDS:
         sys.exit(__doc__)
+    extras, program, folder = COMMANDS[command]
     if sys.platform == "linux":
         install_system_packages()
-    if command == "app":
-        install_project("")
-        sys.exit(subprocess.call([str(PROGRAMS / "eyedx-gui"), *arguments]))
-    install_project("[dev]")
-    sys.exit(subprocess.call([str(PYTHON), "-m", "pytest", *arguments], cwd=ROOT))
+    install_project(extras)
+    sys.exit(subprocess.call([*map(str, program), *arguments], cwd=folder))
 
 
 if __name__ == "__main__":
