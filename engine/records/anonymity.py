@@ -26,7 +26,7 @@ def anonymised(entries: Iterable[Entry]) -> Iterator[Entry]:
             path=alias(real.path),
             paired_path=real.paired_path and alias(real.paired_path),
             patient=real.patient
-            and patients.setdefault(real.patient, f"patient-{len(patients) + 1:03}"),
+            and patients.setdefault(real.patient, f"anonymous-{len(patients) + 1:03}"),
         )
         reason = entry.result.reason
         if entry.result.status is Status.UNREADABLE:

@@ -47,7 +47,10 @@ def backdrop(heat_map: HeatMap, at_least: int) -> Pixels:
 
 
 def caption(heat_map: HeatMap, result: Result) -> str:
-    parts = [plain(heat_map.label), heat_map.note]
+    """A label alone, on a picture of a healthy eye, would read as its diagnosis."""
+    found = heat_map.label in result.prediction
+    call = ("" if found else ": not found") + (" (uncertain)" if result.uncertain else "")
+    parts = [plain(heat_map.label) + call, heat_map.note]
     if result.slices and heat_map.stream != "photo":
         parts.insert(1, f"Slice {heat_map.frame + 1} of {len(result.slices)}")
     return ". ".join(filter(None, parts))

@@ -132,8 +132,7 @@ def _pictures(result: Result, explain: Explain) -> Content:
             for heat_map in explain(result, drawn):
                 if heat_map.backdrop is None:
                     overlay = blend(backdrop(heat_map, PICTURE_SIDE), heat_map.heat)
-                    text = caption(heat_map, result)
-                    pictures.append(_picture(overlay, text if found else f"Not found: {text}"))
+                    pictures.append(_picture(overlay, caption(heat_map, result)))
     except UnreadableImage:
         remark = "An image has been moved or damaged since it was scored, so it is not shown."
     except ModelError:

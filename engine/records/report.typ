@@ -4,7 +4,7 @@
 
 #let (ink, muted, line-colour) = (rgb("1a212b"), rgb("5b6675"), rgb("d8dde5"))
 #let (accent, alert, caution) = (rgb("1565c0"), rgb("b8400a"), rgb("7d5c00"))
-#let title = if report.patient == "" { "Patient not known" } else { report.patient }
+#let title = if report.patient == "" { "Patient not known" } else { "Patient " + report.patient }
 #let small(body) = text(7.5pt, muted, body)
 
 #set document(title: "EyeDx report: " + title)

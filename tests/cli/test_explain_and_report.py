@@ -38,7 +38,7 @@ def test_explain_fails_when_it_could_draw_nothing(eyedx, clinic):
 def test_report_from_paths_can_be_anonymous(eyedx, clinic, tmp_path):
     assert not eyedx("report", "clinic", "--out", "out", "--anonymous", "--overlays").failed
     out = tmp_path / "out"
-    assert names_in(out) == ["image-002.pdf", "overlays", "patient-001.pdf", "results.csv"]
+    assert names_in(out) == ["anonymous-001.pdf", "image-002.pdf", "overlays", "results.csv"]
     assert names_in(out / "overlays") == ["image-001.heat.png", "image-001.overlay.png"]
     assert "_left" not in (out / "results.csv").read_text("utf-8")
 

@@ -37,6 +37,11 @@ def test_a_patients_two_eyes_share_one_page(scored, reviewed, reports):
     assert [each for each in answers + decisions if each not in text] == []
 
 
+def test_a_healthy_eyes_overlay_is_not_captioned_as_a_diagnosis(scored, reports):
+    (path,) = reports(Entry(scored("a.jpg", prediction=("no_finding",), abnormal=False)))
+    assert "Glaucoma: not found" in text_of(path)
+
+
 def test_typed_text_stays_text_however_long(scored, reviewed, reports):
     note = '#panic("x") *b* <i> $x$ ' + "word " * 4000 + "last"
     (path,) = reports(reviewed(scored("a.jpg", "../#emph[A]"), "glaucoma", note=note))
@@ -70,7 +75,7 @@ def test_a_decision_on_another_models_answer_says_so(scored, reviewed, reports):
 def test_an_anonymous_report_names_nobody(scored, reviewed, reports):
     entry = reviewed(scored("secret/secret.jpg", "secret"), "glaucoma", note="secret")
     (path,) = reports(entry, anonymous=True)
-    assert path.name == "patient-001.pdf"
+    assert path.name == "anonymous-001.pdf"
     assert "secret" not in text_of(path) + str(PdfReader(path).metadata)
 
 

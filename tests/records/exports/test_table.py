@@ -107,7 +107,7 @@ def test_an_anonymous_table_names_nobody_but_keeps_patients_together(scored, rev
     text = (tmp_path / "out.csv").read_text("utf-8")
     assert "secret" not in text and tmp_path.name not in text
     patients = [row["patient"] for row in read(tmp_path / "out.csv")]
-    assert patients == ["patient-001", "patient-002", "patient-001"]
+    assert patients == ["anonymous-001", "anonymous-002", "anonymous-001"]
 
 
 def test_training_opens_the_reviewers_labels(scored, reviewed, tmp_path):
