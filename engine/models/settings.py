@@ -136,4 +136,5 @@ class Settings:
 
     @property
     def fractions(self) -> tuple[float, float, float]:
-        return self.train_share, self.val_share, max(0, 1 - self.train_share - self.val_share)
+        rest = round(1 - self.train_share - self.val_share, 9)  # or 0.85 and 0.15 leave a sliver
+        return self.train_share, self.val_share, max(0, rest)
