@@ -48,3 +48,45 @@ def full_disk():
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
     return filled
+
+
+@pytest.fixture(scope="session")
+def spotted(tmp_path_factory):
+    """A split data set made from the sample photo: `healthy`, and `spotted` with bright patches."""
+    import cv2
+    import numpy as np
+
+    from engine.imaging.reading import read_image
+    from engine.storage import ASSETS
+    from engine.training.dataset import Dataset, Sample
+
+    folder, random = tmp_path_factory.mktemp("spotted"), np.random.default_rng(0)
+    retina = cv2.resize(read_image(ASSETS / "sample_retina.jpg", 320), (320, 320))[..., ::-1]
+    samples = []
+    for number, side in enumerate(["train"] * 20 + ["val"] * 8 + ["test"] * 6):
+        # Each is turned and scaled its own way, or the audit would call them all copies.
+        turn = cv2.getRotationMatrix2D((160, 160), 13 * number, 1 - number / 170)
+        image, ill = cv2.warpAffine(retina, turn, (320, 320)), number % 2
+        for centre in random.integers(90, 230, (7 * ill, 2)):
+            cv2.circle(image, centre.tolist(), 13, (110, 225, 245), -1)
+        path = folder / f"{number}.png"
+        cv2.imwrite(str(path), image)
+        samples.append(Sample(path, (1.0 - ill, float(ill)), split=side, group=str(number)))
+    return Dataset(folder, ("healthy", "spotted"), tuple(samples))
+
+
+@pytest.fixture(scope="session")
+def tiny():
+    """A recipe's settings, on a network small enough to train in a second."""
+    from dataclasses import replace
+
+    from engine.models.recipes import RECIPES
+
+    def settings(recipe, **changes):
+        small = {"size": 56, "depth": 2, "frozen_blocks": 0, "batch_size": 8, "epochs": 1}
+        small |= (
+            {"backbone": "rht", "size": 32} if recipe == "rht-net" else {"backbone": "dinov2-s"}
+        )
+        return replace(RECIPES[recipe].settings, **small | changes)
+
+    return settings

@@ -15,9 +15,6 @@ class Profile:
         """Of (..., width) unit vectors, the cosine to the nearest centre."""
         return (appearance @ self.centres.T).max(-1)
 
-    def admits(self, appearance: NDArray) -> bool:
-        return bool(self.similarity(appearance) >= self.floor)
-
     def to_json(self) -> dict[str, object]:
         return {"centres": self.centres.astype(float).round(4).tolist(), "floor": self.floor}
 

@@ -39,7 +39,8 @@ class Head(nn.Module):
         """Begin by answering each label's base rate, rather than by unlearning noise."""
         share = torch.tensor(prevalence).clamp(1e-3, 1 - 1e-3)
         self.last.bias.copy_(share.logit() if multi_label else share.log())
-        self.last.weight.mul_(0.1)
+        if not self.maps:  # a shared space needs the classes' pull from the start, against DCCA's
+            self.last.weight.mul_(0.1)
 
     def mapped(self, features: Tensor) -> list[Tensor]:
         """Each branch's features, in the shared space if there is one."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from pytorch_grad_cam import GradCAM
+from pytorch_grad_cam import GradCAMElementWise
 from torch import Tensor, nn
 
 from engine.errors import ModelError
@@ -57,7 +57,7 @@ def explain(
             image = images[branch.source] if backdrop is None else backdrop
             box = branch.preparation.box(image) if backdrop is None else WHOLE
             heat = np.sum([restore(grid, box, image.shape) for grid in found], 0)
-            heat *= peak / max(heat.max(), 1e-6)
+            heat = heat / max(heat.max(), 1e-6) * peak
             note = STACK_NOTE if model.settings.head == "stack" else ""
             maps.append(HeatMap(label, stream, *places[branch.source], heat, backdrop, note))
     return maps
@@ -87,8 +87,12 @@ class BranchScore(nn.Module):
         return logits if self.multi_label else logits - logits.mean(1, keepdim=True)
 
 
-class TokenGradCAM(GradCAM):
-    """Starts from a trunk's tokens instead of an image, and keeps the map at the grid's size."""
+class TokenGradCAM(GradCAMElementWise):
+    """Starts from a trunk's tokens instead of an image, and keeps the map at the grid's size.
+
+    Each patch is weighed by its own gradient. Averaged over the image, as in plain Grad-CAM, the
+    gradient blurs small lesions and can leave a reported finding with an empty map.
+    """
 
     def get_target_width_height(self, input_tensor: Tensor) -> None:
         return None

@@ -20,6 +20,7 @@ from engine.storage import ASSETS
 # Every saved profile describes images as this branch sees them: changing it changes the format.
 _SETTINGS = Settings(kind="other", streams="photo", size=98, pooling="class", tuning="frozen")
 (GLANCE,) = branches(_SETTINGS)
+GREY_ALLOWANCE = 0.05  # a retina without its colour is less like the profile, but can be named
 KINDS_FILE = ASSETS / "models" / "image_kinds.json"
 
 
@@ -40,11 +41,11 @@ def appearance(pixels: Pixels, runtime: Runtime) -> NDArray[np.float32]:
 def recognise(pixels: Pixels, runtime: Runtime) -> Look:
     seen = appearance(pixels, runtime)
     kind, profile = max(_profiles().items(), key=lambda each: each[1].similarity(seen))
-    if not profile.admits(seen):
-        return Look(Kind.OTHER, seen)
-    if kind is Kind.FUNDUS and quality.is_monochrome(pixels):
+    likeness = float(profile.similarity(seen))
+    retina = kind is Kind.FUNDUS and likeness >= profile.floor - GREY_ALLOWANCE
+    if retina and quality.is_monochrome(pixels):
         return Look(Kind.OTHER, seen, monochrome_fundus=True)
-    return Look(kind, seen, float(profile.similarity(seen)))
+    return Look(kind, seen, likeness) if likeness >= profile.floor else Look(Kind.OTHER, seen)
 
 
 @cache

@@ -65,6 +65,8 @@ class Loop:
         """Train to the end, from wherever `restore` left off. Closing the job saves its place."""
         for figures in self.standing.history:
             yield Progress("Resuming", int(figures["epoch"]), self.standing.epoch, figures)
+        if self.accelerator.num_processes > 1:
+            yield Progress(f"Training in {self.accelerator.num_processes} processes")
         try:
             while not self._finished():
                 yield from self._train_epoch(checkpoint)

@@ -1,0 +1,29 @@
+from dataclasses import replace
+
+import huggingface_hub.constants
+import pytest
+
+from engine.errors import ModelError
+from engine.jobs import finish
+from engine.networks.backbones import BACKBONES
+from engine.networks.weights import fetch, is_available, weights_file
+
+
+@pytest.fixture
+def offline(monkeypatch):
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+
+
+def test_without_a_network_the_message_says_where_to_put_the_file(offline):
+    absent = replace(BACKBONES["deit-s"], name="absent", architecture="absent", revision="0" * 40)
+    assert not is_available(absent)
+    with pytest.raises(ModelError, match=r"Connect to the internet.*absent\.safetensors"):
+        finish(fetch(absent))
+
+
+def test_a_fetched_backbone_needs_no_network(request):
+    file = weights_file(BACKBONES["dinov2-s"])
+    request.getfixturevalue("offline")
+    assert is_available(BACKBONES["dinov2-s"])
+    assert list(fetch(BACKBONES["dinov2-s"])) == []
+    assert file.stat().st_size > 80e6
