@@ -36,6 +36,10 @@ def present(dialog: QDialog) -> None:
     dialog.open()
 
 
+def inform(parent: QWidget, text: str) -> None:
+    present(_message(parent, QMessageBox.Icon.NoIcon, text))
+
+
 def warn(parent: QWidget, text: str) -> None:
     present(_message(parent, QMessageBox.Icon.Warning, text))
 

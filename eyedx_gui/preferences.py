@@ -13,11 +13,18 @@ from engine.storage import home, writing
 RECENT_FOLDERS = 8
 
 
+def _account_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return "unknown"
+
+
 @dataclass
 class Preferences:
     theme: str = "system"
     device: str = "auto"
-    reviewer: str = field(default_factory=getpass.getuser)
+    reviewer: str = field(default_factory=_account_name)
     worklist: str = ""  # the folder name of the one that is open
     recent_folders: list[str] = field(default_factory=list)
     geometry: str = ""

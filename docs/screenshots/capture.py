@@ -31,7 +31,7 @@ def shoot(window: MainWindow, name: str) -> None:
 def main() -> None:
     app = application()
     window = MainWindow([SAMPLE])
-    window.set_reviewer("grader-1")
+    window.status.set_reviewer("grader-1")
     window.resize(1366, 768)
     window.show()
     theme.apply("light")

@@ -1,5 +1,7 @@
 """The worklist pane. It sorts itself as results come, until the user takes hold of it."""
 
+from functools import partial
+
 from PySide6.QtCore import QItemSelection, Qt, QTimer
 from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
@@ -53,7 +55,7 @@ class CaseList(QFrame):
         self._session, self._commands = session, commands
         self._revision = -1
         self.setObjectName("pane")
-        self.setMinimumWidth(330)
+        self.setMinimumWidth(316)
         self.header, self.table = ListHeader(commands), Table()
         self.progress = ProgressStrip(session.scoring.runner, cancellable=False)
         self.held = Label(role="caption")
@@ -73,8 +75,8 @@ class CaseList(QFrame):
 
     def _connect(self, session: Session, commands: Commands) -> None:
         commands.bind(
-            next=lambda: session.select(session.open_review.neighbour(1)),
-            previous=lambda: session.select(session.open_review.neighbour(-1)),
+            next=partial(self._step, 1),
+            previous=partial(self._step, -1),
             next_unreviewed=lambda: session.select(session.open_review.next_unreviewed()),
             sort=self._sort_from_the_top,
             search=self._focus_search,
@@ -102,6 +104,10 @@ class CaseList(QFrame):
         review = self._session.open_review
         review.tag, review.search = self.header.tag, self.header.search.text()
         self._sort_from_the_top()
+
+    def _step(self, by: int) -> None:
+        self._session.select(self._session.open_review.neighbour(by))
+        self.table.setFocus()
 
     def _focus_search(self) -> None:
         self.header.search.setFocus(Qt.FocusReason.ShortcutFocusReason)

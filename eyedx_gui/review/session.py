@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -30,12 +31,13 @@ class Session(QObject):
     changed = Signal()  # anything about any case
     models_loaded = Signal()
     said = Signal(str)  # in passing
-    failed = Signal(str)
+    failed = Signal(str)  # empty once the trouble is over
 
     def __init__(self, parent: QObject, preferences: Preferences) -> None:
         super().__init__(parent)
         self.preferences = preferences
         self.review: Review | None = None
+        self._unsaved = False
         self.models: dict[str, Model] = {}
         self.scoring = Scoring(self, preferences.device)
         self._checker, self._unpairer, self._librarian = (JobRunner(self) for _ in range(3))
@@ -66,7 +68,12 @@ class Session(QObject):
         try:
             yield self.open_review
         except EyeDxError as error:
+            self._unsaved = True
             self.failed.emit(str(error))
+        else:
+            if self._unsaved:
+                self._unsaved = False
+                self.failed.emit("")
         self.changed.emit()
 
     def show(self, review: Review | None) -> None:
@@ -79,7 +86,7 @@ class Session(QObject):
         self.scoring.attach(review.worklist if review else None)
         if old:
             old.worklist.close()
-        self.selected.emit()
+        self._check_selected()
 
     def _save_place(self) -> None:
         if review := self.review:
@@ -96,10 +103,14 @@ class Session(QObject):
         worklist = self.open_review.worklist
         self.open_review.selected = item_id
         self._bookmark.start()
-        self._checker.start(lambda: worklist.verify(item_id))
         if not worklist.items[item_id].result and item_id not in worklist.queue:
             with self.saving():
                 worklist.enqueue([item_id])
+        self._check_selected()
+
+    def _check_selected(self) -> None:
+        if self.item:
+            self._checker.start(partial(self.open_review.worklist.verify, self.item.id))
         self.selected.emit()
         self._hurry_selected()
 
@@ -167,6 +178,7 @@ class Session(QObject):
         if self.scoring.outstanding and not self.scoring.paused:
             self.scoring.pause()
             return
+        self.failed.emit("")
         if not self.scoring.outstanding:
             items = self.open_review.worklist.all()
             self.rescore([item.id for item in items if Tag.UNSCORED in item.tags])

@@ -1,15 +1,16 @@
-"""Controls under the image: the slices of a volume, and the band of a spectrum."""
+"""Controls under the image: the slices of a volume, the band of a spectrum, the overlay."""
 
 from collections.abc import Container, Sequence
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QSlider, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QSlider, QWidget
 
+from engine.models.vocabulary import plain
 from eyedx_gui import theme
 from eyedx_gui.review import wording
 from eyedx_gui.review.scenes import Band
-from eyedx_gui.widgets import ElidedLabel, Label, column, row
+from eyedx_gui.widgets import STRETCH, ElidedLabel, Label, column, row
 
 MARK = 8  # the room above the bars for marks
 INSET = 7  # half a slider's handle, so that bars line up with it
@@ -84,6 +85,9 @@ class SliceStrip(QWidget):
         self.bars.picked.connect(self.slider.setValue)
         self.slider.valueChanged.connect(self.moved)
 
+    def step(self, by: int) -> None:
+        self.slider.setValue(self.slider.value() + by)
+
     def show_slices(
         self, frame: int, frames: int, label: str, scores: Sequence[float], deciding: Sequence[int]
     ) -> None:
@@ -135,3 +139,42 @@ class BandStrip(QWidget):
         self.bars.plot(values, range(round(low * len(values)), round(high * len(values))))
         band = f"Band: {low:.0%} to {high:.0%} of the finest detail"
         self.label.setText(wording.joined("Radial profile, coarse to fine", band))
+
+
+class OverlayStrip(QWidget):
+    changed = Signal()
+    label_chosen = Signal(str)
+
+    def __init__(self, opacity: float) -> None:
+        super().__init__()
+        self._labels: list[str] = []
+        self.switch, self.choice = QCheckBox("Overlay"), QComboBox()
+        self.switch.setChecked(True)
+        self.switch.setToolTip("Blink it with B")
+        self.choice.setAccessibleName("Finding shown by the overlay")
+        self.choice.setMinimumWidth(120)
+        self.choice.setMaximumWidth(320)
+        for control in (self.switch, self.choice):
+            control.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.opacity = slider("Overlay opacity", 100, round(100 * opacity))
+        self.opacity.setFixedWidth(120)
+        layout = row(self.switch, self.choice, STRETCH, Label("Opacity", "muted"), self.opacity)
+        layout.setStretch(1, 100)
+        self.setLayout(layout)
+        self.switch.toggled.connect(self.changed)
+        self.opacity.valueChanged.connect(self.changed)
+        self.choice.activated.connect(self._choose)
+
+    def show_labels(self, labels: list[str], chosen: str) -> None:
+        if labels != self._labels:
+            self._labels = labels
+            self.choice.clear()
+            self.choice.addItems([plain(label) for label in labels])
+        self.choice.setCurrentIndex(labels.index(chosen) if chosen else -1)
+        self.setEnabled(bool(chosen))
+
+    def next_label(self) -> None:
+        self._choose((self.choice.currentIndex() + 1) % len(self._labels))
+
+    def _choose(self, number: int) -> None:
+        self.label_chosen.emit(self._labels[number])

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
 
 from engine.models.vocabulary import plain
 from engine.records.items import Item
@@ -18,8 +18,8 @@ from eyedx_gui.review.prefetch import Failure, Prefetcher
 from eyedx_gui.review.scenes import FILTERS, Darkroom, Layer, Scene, View, compose, layers_of
 from eyedx_gui.review.session import Session
 from eyedx_gui.review.stage import Stage
-from eyedx_gui.review.strips import BandStrip, SliceStrip, slider
-from eyedx_gui.widgets import STRETCH, Label, column, holder, row
+from eyedx_gui.review.strips import BandStrip, OverlayStrip, SliceStrip
+from eyedx_gui.widgets import STRETCH, column, row
 
 CAPTIONS = dict(zip(View, ("Original", "CLAHE", "Red-free", "Fourier", "Wavelet"), strict=True))
 FAINT = 0.1  # a map with no more heat than this is hard to see, so the caption says so
@@ -32,6 +32,7 @@ class Viewer(QWidget):
         super().__init__()
         self._session, self._commands = session, commands
         self._item: Item | None = None
+        self._side_by_side = False
         self.scene: Scene | None = None
         self.scenes = Prefetcher(self, Darkroom().develop, capacity=4)
         self.maps = Prefetcher(self, self._explain, capacity=12)
@@ -46,57 +47,30 @@ class Viewer(QWidget):
         self.compare = commands.button("compare", "Side by side", "segment")
         for button in (*self.views.values(), self.compare):
             button.setCheckable(True)
-        fit, save = (
-            commands.button("fit", "Fit", "segment"),
-            commands.button("save_view", "Save", "segment"),
-        )
+        fit = commands.button("fit", "Fit", "segment")
+        save = commands.button("save_view", "Save", "segment")
         top = row(*self.views.values(), STRETCH, self.compare, fit, save, spacing=2, margin=8)
-
-        self.overlay = QCheckBox("Overlay")
-        self.overlay.setChecked(True)
-        self.overlay.setToolTip("Blink it with B")
-        self.labels = QComboBox(
-            accessibleName="Finding shown by the overlay", minimumContentsLength=18
-        )
-        self.labels.setSizeAdjustPolicy(
-            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
-        self.labels.setMaximumWidth(320)
-        for control in (self.overlay, self.labels):
-            control.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.opacity = slider(
-            "Overlay opacity", 100, round(100 * self._session.preferences.opacity)
-        )
-        self.opacity.setFixedWidth(120)
-        controls = row(self.overlay, self.labels, STRETCH, Label("Opacity", "muted"), self.opacity)
-        controls.setStretch(1, 100)
-        self._controls = holder(controls)
-        bottom = column(self.slice_strip, self.band_strip, self._controls, margin=12)
+        self.overlay = OverlayStrip(self._session.preferences.opacity)
+        bottom = column(self.slice_strip, self.band_strip, self.overlay, margin=12)
         self.setLayout(column(top, self.stage, bottom, spacing=0))
 
     def _connect(self, session: Session, commands: Commands) -> None:
         commands.bind(
             **{view.value: partial(self._look, view=view) for view in View},
-            blink=self.overlay.toggle,
+            blink=self.overlay.switch.toggle,
             compare=self._toggle_compare,
-            next_label=self._next_label,
-            next_slice=lambda: self.slice_strip.slider.setValue(
-                self.slice_strip.slider.value() + 1
-            ),
-            previous_slice=lambda: self.slice_strip.slider.setValue(
-                self.slice_strip.slider.value() - 1
-            ),
+            next_label=self.overlay.next_label,
+            next_slice=partial(self.slice_strip.step, 1),
+            previous_slice=partial(self.slice_strip.step, -1),
             zoom_in=partial(self.stage.zoom, 1),
             zoom_out=partial(self.stage.zoom, -1),
             fit=self.stage.fit,
             save_view=self._save,
         )
-        self._side_by_side = False
-        self.labels.activated.connect(lambda: self.choose_label(self.labels.currentData()))
+        self.overlay.label_chosen.connect(self.choose_label)
+        self.overlay.changed.connect(self._draw)
         self.slice_strip.moved.connect(lambda frame: self._look(chosen_frame=frame))
         self.band_strip.moved.connect(lambda: self._look(band=self.band_strip.band))
-        for signal in (self.overlay.toggled, self.opacity.valueChanged):
-            signal.connect(self._draw)
         for prefetcher in (self.scenes, self.maps):
             prefetcher.ready.connect(self._draw)
         session.opened.connect(self._forget)
@@ -104,7 +78,7 @@ class Viewer(QWidget):
         session.selected.connect(self._show_case)
         session.changed.connect(self._follow)
         self._saver.failed.connect(session.failed)
-        self._saver.finished.connect(session.said.emit)
+        self._saver.finished.connect(lambda: session.said.emit("View saved."))
 
     def _explain(self, asked: MapRequest) -> list[Layer]:
         scorer = self._session.scoring.scorer_for(AUTOMATIC)
@@ -136,13 +110,8 @@ class Viewer(QWidget):
             self._show_case()
 
     def choose_label(self, label: str) -> None:
-        self.overlay.setChecked(True)
+        self.overlay.switch.setChecked(True)
         self._look(chosen_label=label)
-
-    def _next_label(self) -> None:
-        self.choose_label(
-            self.labels.itemData((self.labels.currentIndex() + 1) % self.labels.count())
-        )
 
     def _toggle_compare(self) -> None:
         self._side_by_side = not self._side_by_side
@@ -186,17 +155,19 @@ class Viewer(QWidget):
         self._show_controls(item, bool(picture.panes))
 
     def _picture(self, item: Item, scene: Scene) -> Picture:
-        label, opacity = self.looking.label(item), self.opacity.value() / 100
+        label, opacity = self.looking.label(item), self.overlay.opacity.value() / 100
         self._session.preferences.opacity = opacity
         maps = self.maps.get(self.looking.maps(item))
         layers = maps if isinstance(maps, list) else []
         panes = tuple(compose(scene, layers, self.looking.view, self._side_by_side))
         drawn = [pane.layer for pane in panes if pane.layer]
-        if not (label and self.overlay.isChecked()):
+        if not (label and self.overlay.switch.isChecked()):
             return Picture(panes)
         if drawn:
             faint = max(layer.strength for layer in drawn) < FAINT
             caption = f"{'Little or no evidence' if faint else 'Evidence'} for: {plain(label)}"
+            if item.result and label not in item.result.prediction:
+                caption += " (not flagged)"
             notes = dict.fromkeys(layer.map.note for layer in drawn if layer.map.note)
             return Picture(panes, {}, opacity, ". ".join([caption, *notes]), legend=True)
         if self.looking.view not in FILTERS:
@@ -210,13 +181,7 @@ class Viewer(QWidget):
         for view, button in self.views.items():
             button.setChecked(view is self.looking.view)
         self.compare.setChecked(self._side_by_side)
-        labels = list(result.probabilities) if result else []
-        if labels != [self.labels.itemData(each) for each in range(self.labels.count())]:
-            self.labels.clear()
-            for each in labels:
-                self.labels.addItem(plain(each), each)
-        self.labels.setCurrentIndex(self.labels.findData(label))
-        self._controls.setEnabled(bool(label))
+        self.overlay.show_labels(list(result.probabilities) if result else [], label)
         self.label_shown.emit(label)
 
         scene = self.scene if showing else None
@@ -238,5 +203,8 @@ class Viewer(QWidget):
         assert self._item
         picture, size = self.stage.picture, self.stage.size()
         name = f"{self._item.case.path.stem}.{self.looking.view}.overlay.png"
-        if path := dialogs.choose_destination(self, "Save view", name):
-            self._saver.start(lambda: picture.save(path, size) or f"Saved {path.name}.")
+        path = dialogs.choose_destination(self, "Save view", name)
+        if path and path.exists() and path.resolve() in self._session.open_review.worklist.files():
+            self._session.failed.emit(f"{path} is an image under review. Choose another name.")
+        elif path:
+            self._saver.start(lambda: picture.save(path, size))

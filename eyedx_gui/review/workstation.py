@@ -45,7 +45,9 @@ class Workstation(QSplitter):
             ResultPanel(session, commands),
             DecisionPanel(session, commands),
         )
-        side = QFrame(objectName="pane", minimumWidth=310)
+        side = QFrame()
+        side.setObjectName("pane")
+        side.setMinimumWidth(290)
         self._hints = holder(column(STRETCH, Label(HINTS, "muted", wrap=True), STRETCH, margin=32))
         side.setLayout(column(self._hints, self.result, self.decision, spacing=0))
         for pane in (self.cases, self.viewer, side):

@@ -46,8 +46,11 @@ def test_drop_review_and_hand_over(launch, clinic, export, tmp_path):
     user.drop(clinic)
     user.settle()
 
-    assert user.window.message.text() == "5 cases added. 1 hidden or unrelated file passed over."
-    assert user.window.device.text().startswith("Device: ")
+    assert (
+        user.window.status.message.text()
+        == "5 cases added. 1 hidden or unrelated file passed over."
+    )
+    assert user.window.status.device.text().startswith("Device: ")
     urgencies = [user.item(name).urgency for name in user.listed]
     assert urgencies == sorted(urgencies, reverse=True) and user.session.review.row == 0
     assert user.item("303_left.jpg").result.status is Status.UNREADABLE
@@ -177,7 +180,10 @@ def test_preferences_are_remembered(launch):
     theme.apply("light")
     window = launch().window
     assert theme.colours() is theme.DARK
-    assert (window.reviewer.text(), window.device.text()) == ("Reviewer: grader-2", "Device: CPU")
+    assert (window.status.reviewer.text(), window.status.device.text()) == (
+        "Reviewer: grader-2",
+        "Device: CPU",
+    )
 
 
 def test_the_help_sheet_lists_the_keys(launch):
