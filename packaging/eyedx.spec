@@ -40,8 +40,8 @@ if sys.platform == "linux":
     os.environ["LD_LIBRARY_PATH"] = ":".join(map(str, filter(None, search)))
 
 
-def without_tests(name):
-    return not re.search(r"\.(tests?|conftest|torchdynamo|jax|paddle|tensorflow)(\.|$)", name)
+def is_needed(name):
+    return not re.search(r"\.(tests?|conftest|cli|torchdynamo|jax|paddle|tensorflow)(\.|$)", name)
 
 
 @isolated.decorate
@@ -88,15 +88,16 @@ datas = [
     *collect_data_files("eyedx_gui"),
     *collect_data_files("kernels"),  # read when peft imports transformers
 ]
+os.environ["HF_HUB_OFFLINE"] = "1"  # the analysis imports modules that would otherwise call the hub
 # Libraries look up one another's versions as they are imported.
 project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 for requirement in project["dependencies"]:
     datas += copy_metadata(re.match(r"[\w-]+", requirement)[0], recursive=True)
 
 # Modules and libraries that are loaded by name, where the analysis cannot see it.
-hidden = ["gdcm"]
-for package in ("engine", "eyedx_gui", "openvino", "skops.io", "sklearn", "huggingface_hub"):
-    hidden += collect_submodules(package, without_tests)
+hidden = ["gdcm", *collect_submodules("engine"), *collect_submodules("eyedx_gui")]
+for package in ("openvino", "skops.io", "sklearn", "huggingface_hub"):
+    hidden += collect_submodules(package, is_needed)
 binaries = []
 for package in ("openvino", "torchvision"):
     binaries += collect_dynamic_libs(package, search_patterns=["*.dll", "*.dylib", "*.so*"])

@@ -47,9 +47,9 @@ def write_reports(
 ) -> Job[list[Path]]:
     """An image of no known patient gets a report of its own. No existing file is replaced."""
     patients: dict[str | Path, list[tuple[Entry, Result]]] = defaultdict(list)
-    for shown, real in zip(anonymised(entries) if anonymous else entries, entries, strict=True):
+    for shown, entry in zip(anonymised(entries) if anonymous else entries, entries, strict=True):
         case = shown.result.case
-        patients[case.patient or case.path].append((shown, real.result))
+        patients[case.patient or case.path].append((shown, entry.result))
     typesetter = Typesetter(TEMPLATE)
     names = FileNames(path.stem for path in folder.glob("*.[pP][dD][fF]"))
     written, done = [], 0

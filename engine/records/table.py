@@ -130,7 +130,8 @@ def _training_rows(reviewed: Sequence[tuple[Result, Decision]]) -> Iterator[Row]
             row = {"cfp": case.path.absolute(), "oct": case.paired_path.absolute()}
         truth: Row = {finding: int(finding in decision.labels) for finding in findings}
         row |= {"patient": case.patient, "eye": case.eye}
-        yield row | (truth or {"label": ";".join(decision.labels)})
+        row |= truth or {"label": ";".join(decision.labels)}
+        yield row
 
 
 def _write_rows(stream: TextIO, columns: Sequence[str], rows: Iterable[Row]) -> None:

@@ -4,11 +4,11 @@ import json
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
 import typst
 
-ARCHIVAL = "a-2b"  # PDF/A, which also refuses a character that no font can draw
+ARCHIVAL: Final = "a-2b"  # PDF/A, which also refuses a character that no font can draw
 
 
 class Typesetter:

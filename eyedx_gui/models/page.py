@@ -85,7 +85,9 @@ def _prose(text: str) -> Label:
 
 
 def _grid(rows: Sequence[Sequence[Label]], *growing: int) -> QGridLayout:
-    grid = QGridLayout(horizontalSpacing=24, verticalSpacing=6)
+    grid = QGridLayout()
+    grid.setHorizontalSpacing(24)
+    grid.setVerticalSpacing(6)
     for line, cells in enumerate(rows):
         for place, cell in enumerate(cells):
             cell.setAlignment(Qt.AlignmentFlag.AlignTop)

@@ -34,11 +34,13 @@ class ModelsTab(QWidget):
         self._wanted = ""  # the name to select, once it is listed
         self.page: ModelPage | None = None
 
-        self.list = QListWidget(accessibleName="Installed models")
+        self.list = QListWidget()
+        self.list.setAccessibleName("Installed models")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.import_button = Button("Import a model…", self.import_model)
         self.notice, self.problems = Banner(), Banner()
-        self._scroller = QScrollArea(widgetResizable=True, accessibleName="Model card")
+        self._scroller = QScrollArea(widgetResizable=True)
+        self._scroller.setAccessibleName("Model card")
         heading = Label("Installed models", "heading")
         side = holder(column(heading, self.list, self.import_button, spacing=12, margin=20))
         side.setFixedWidth(300)

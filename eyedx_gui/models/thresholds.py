@@ -16,7 +16,8 @@ ADVICE = (
 
 class PercentBox(QDoubleSpinBox):
     def __init__(self, name: str, share: float) -> None:
-        super().__init__(decimals=1, minimum=0.1, maximum=99.9, suffix=" %", accessibleName=name)
+        super().__init__(decimals=1, minimum=0.1, maximum=99.9, suffix=" %")
+        self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.setValue(100 * share)
@@ -34,7 +35,9 @@ class ThresholdEditor(Card):
     chosen = Signal(object)  # the edited thresholds by label, or None for the model's own
 
     def __init__(self, model: Model, own: Model) -> None:
-        grid = QGridLayout(horizontalSpacing=16, verticalSpacing=6)
+        grid = QGridLayout()
+        grid.setHorizontalSpacing(16)
+        grid.setVerticalSpacing(6)
         self.boxes: dict[str, PercentBox] = {}
         for line, (label, threshold) in enumerate(model.thresholds.items()):
             self.boxes[label] = PercentBox(f"Threshold for {plain(label)}", threshold)

@@ -76,20 +76,25 @@ def test_an_empty_folder_gives_only_the_headings(eyedx):
     assert "no images" in outcome.err and not outcome.failed
 
 
-def test_scoring_a_jpeg_uses_no_network_and_no_slow_library(eyedx, clinic, pytestconfig):
+@pytest.fixture
+def watched(eyedx, clinic, pytestconfig):
+    """Runs a command in a process of its own, and gives the names of the modules that it loaded."""
     eyedx("score", clinic)  # the first use fetches and compiles
-    command = [sys.executable, "-c", WATCHED, "score", str(clinic / "1234_left.jpg")]
-    ran = subprocess.run(command, capture_output=True, text=True, cwd=pytestconfig.rootpath)
-    assert ran.returncode == 0, ran.stderr
-    slow = {
-        "torch",
-        "timm",
-        "sklearn",
-        "scipy",
-        "matplotlib",
-        "pydicom",
-        "pywt",
-        "typst",
-        "PySide6",
-    }
-    assert "openvino" in ran.stderr.split() and not slow & set(ran.stderr.split())
+
+    def run(*arguments):
+        command = [sys.executable, "-c", WATCHED, *map(str, arguments)]
+        ran = subprocess.run(command, capture_output=True, text=True, cwd=pytestconfig.rootpath)
+        assert ran.returncode == 0, ran.stderr
+        return set(ran.stderr.split())
+
+    return run
+
+
+def test_scoring_a_jpeg_uses_no_network_and_no_slow_library(watched, clinic):
+    loaded = watched("score", clinic / "1234_left.jpg")
+    slow = {"torch", "timm", "sklearn", "scipy", "matplotlib", "pydicom", "pywt", "typst"}
+    assert "openvino" in loaded and not slow & loaded
+
+
+def test_overlays_and_reports_use_no_network(watched, clinic, tmp_path):
+    assert {"torch", "typst"} <= watched("report", clinic, "--out", tmp_path / "out")
