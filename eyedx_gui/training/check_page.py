@@ -35,7 +35,7 @@ STANDINGS = {
     Severity.FIXED: ("Dealt with", "accent"),
 }
 SIDE = 104
-ACROSS = 6  # images in view for each finding
+ACROSS = 8  # images in view for each finding
 
 
 class FindingCard(Card):

@@ -9,7 +9,7 @@ from engine.training.audit.wording import counted
 from engine.training.dataset import Dataset, name_key
 from engine.training.plan import Source
 from eyedx_gui.training.pictures import Thumbnail
-from eyedx_gui.widgets import STRETCH, Button, Card, Label, column, plain_caption, row
+from eyedx_gui.widgets import STRETCH, Button, Card, ElidedLabel, Label, plain_caption, row
 
 SHOWN = 6  # images of each class
 SIDE = 64
@@ -34,11 +34,11 @@ class ClassRow(QWidget):
         self.merge = Button("Merge into", role="quiet")
         self.merge.setStyleSheet("padding-right: 20px")
         self._count = counted(len(samples), "pair" if dataset.paired else "image")
-        self._standing = Label(role="caption")
-        self._standing.setIndent(8)
-        naming = column(STRETCH, self.name, self._standing, STRETCH, spacing=2)
+        self._standing = ElidedLabel(role="muted")
         pictures = row(*self.thumbnails, spacing=4)
-        self.setLayout(row(self.used, naming, self.merge, STRETCH, pictures))
+        layout = row(self.used, self.name, self.merge, self._standing, pictures, spacing=12)
+        layout.setStretchFactor(self._standing, 1)
+        self.setLayout(layout)
         self.used.toggled.connect(self.edited)
         self.name.textChanged.connect(self.edited)
 

@@ -14,7 +14,7 @@ from eyedx_gui.faults import describe
 from eyedx_gui.jobs import JobRunner
 from eyedx_gui.training.draft import Draft
 from eyedx_gui.training.parts import Chooser, Slot, table
-from eyedx_gui.widgets import STRETCH, Banner, Button, Card, Label, ProgressStrip, row
+from eyedx_gui.widgets import STRETCH, Banner, Button, Card, Label, ProgressStrip, column, row
 
 if TYPE_CHECKING:
     from engine.training.evaluation import Comparison
@@ -25,18 +25,19 @@ class CompareCard(Card):
         self.others = Chooser("The other model")
         self.others.setMinimumWidth(260)
         self.compare_button = Button("Compare", self._compare)
-        self.verdict, self._figures = Banner(), Slot()
+        self.verdict, self._figures, strip = Banner(), Slot(), column()
         meaning = "On the same held-out cases, less any that the other model was trained on."
         super().__init__(
             Label("Compare with another model", "heading"),
             Label(meaning, "muted", wrap=True),
             row(self.others, self.compare_button, STRETCH),
+            strip,
             self.verdict,
             self._figures,
         )
         self._draft, self._library = draft, library
         self._lister, self._runner = JobRunner(self), JobRunner(self)
-        self.layout().addWidget(ProgressStrip(self._runner))  # type: ignore[union-attr]
+        strip.addWidget(ProgressStrip(self._runner))
         self._lister.finished.connect(self._offer)
         self._runner.finished.connect(self._show)
         for runner in (self._lister, self._runner):

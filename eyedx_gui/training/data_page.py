@@ -11,6 +11,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QButtonGroup, QCheckBox
 
 from engine.errors import DataError, EyeDxError
+from engine.models.vocabulary import is_healthy
 from engine.records.entries import Entry
 from engine.records.table import write_training_table
 from engine.storage import home
@@ -53,6 +54,10 @@ HOW_PAIRS = (
     "Choose a table with the columns cfp, oct and label, or a folder in which each class has a "
     "cfp and an oct folder with matching file names. A class needs at least 10 patients."
 )
+NO_HEALTHY = (
+    "No class is named healthy or normal. A model always names one of its classes, "
+    "so without one it will find a disease in every eye."
+)
 FILL_THEM = (
     "The folders are ready. Copy photos into them, then press Read again. Empty ones are ignored."
 )
@@ -82,14 +87,14 @@ class DataPage(Page):
         group = QButtonGroup(self)
         self.tasks = {name: Tile(group, task.title, task.summary) for name, task in TASKS.items()}
         for name, tile in self.tasks.items():
-            tile.radio.clicked.connect(partial(self.choose_task, name))
+            tile.picked.connect(partial(self.choose_task, name))
 
         self._how = Label(role="muted", wrap=True)
-        self.folder_button = Button("Choose a folder…", self._choose_folder)
+        self.folder_button = Button("Choose a folder…", self._choose_folder, "primary")
         self.table_button = Button("Choose a table…", self._choose_table)
         self.reviewed_button = Button("Use the reviewed cases", self._use_reviewed)
         self.create_button = Button("Create the class folders…", self._create_folders)
-        buttons = self.create_button, self.folder_button, self.table_button, self.reviewed_button
+        buttons = self.folder_button, self.create_button, self.table_button, self.reviewed_button
         self.summary, self._path = Label(role="strong"), ElidedLabel(role="caption")
         self.all_findings = QCheckBox("All ten findings")
         self.columns_button = Button("Columns…", self._choose_columns, "quiet")
@@ -119,7 +124,7 @@ class DataPage(Page):
 
     def choose_task(self, name: str) -> None:
         self.draft.task = name
-        self.tasks[name].radio.setChecked(True)
+        self.tasks[name].tick()
         self._how.setText({"canine": HOW_CANINE, "pairs": HOW_PAIRS}.get(name, HOW))
         self.create_button.setVisible(name == "canine")
         self._edit()
@@ -195,7 +200,7 @@ class DataPage(Page):
             draft.source = replace(draft.source, left_out=edits.left_out, renames=edits.renames)
             try:
                 draft.dataset = _suited(draft.source.edited(opened), draft.task)
-                self.notice.say("\n".join(opened.notes))
+                self.notice.say("\n".join(_notes(draft.dataset, draft.task)), "caution")
             except DataError as error:
                 self.notice.alert(str(error))
         elif self._opened.problem and draft.source and draft.source.path == self._made:
@@ -214,9 +219,13 @@ def summary(dataset: Dataset) -> str:
         counted(len(dataset.samples), "pair" if dataset.paired else "image"),
         f"{counted(lone, 'image')} with no partner" if lone else "",
         counted(patients, "patient") if patients else "no patient numbers found",
-        counted(len(dataset.labels), "finding" if dataset.multi_label else "label"),
     )
     return " · ".join(filter(None, parts))
+
+
+def _notes(dataset: Dataset, task: str) -> tuple[str, ...]:
+    fine = task == "other" or dataset.multi_label or any(map(is_healthy, dataset.labels))
+    return dataset.notes if fine else (NO_HEALTHY, *dataset.notes)
 
 
 def _files(dataset: Dataset) -> list[Path]:

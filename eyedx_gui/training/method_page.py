@@ -3,6 +3,7 @@
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QFontDatabase, QGuiApplication
 from PySide6.QtWidgets import QButtonGroup, QLineEdit
 
@@ -17,7 +18,7 @@ from eyedx_gui.training.advanced import FILES, Advanced
 from eyedx_gui.training.draft import Draft
 from eyedx_gui.training.parts import Page, Tile, even_grid
 from eyedx_gui.training.trial import TrialCard
-from eyedx_gui.widgets import STRETCH, Button, Label, column, row
+from eyedx_gui.widgets import Button, Label, column, row
 
 EVERYDAY = ("quick", "lora")
 
@@ -27,12 +28,11 @@ class MethodPage(Page):
 
     def __init__(self, draft: Draft) -> None:
         super().__init__(draft, "Choose a method", "")
-        self.settings: Settings | None = None  # None while what is typed makes no sense
         self._recipe = self._task = ""  # a choice lasts as long as the task does
         group = QButtonGroup(self)
         self.tiles = {name: Tile(group, each.title, each.summary) for name, each in RECIPES.items()}
         for name, tile in self.tiles.items():
-            tile.radio.clicked.connect(partial(self._pick, name))
+            tile.picked.connect(partial(self._pick, name))
         published = [tile for name, tile in self.tiles.items() if name not in EVERYDAY]
         self.trial, self.advanced = TrialCard(draft), Advanced()
         self.advanced_button = Button("Advanced")
@@ -44,16 +44,19 @@ class MethodPage(Page):
             even_grid([self.tiles[name] for name in EVERYDAY], len(EVERYDAY)),
             column(Label("Published methods", "section"), even_grid(published, 3), spacing=6),
             self.trial,
-            row(self.advanced_button, STRETCH, Label("As a command", "muted"), self.command, copy),
+            row(
+                self.advanced_button,
+                row(Label("As a command", "muted"), self.command, copy),
+                spacing=24,
+            ),
             self.advanced,
         )
-        self.command.setMinimumWidth(520)
         self.advanced.hide()
 
         self._advisor = JobRunner(self)  # looking for a GPU can take seconds
         self._advisor.finished.connect(self._advise)
-        self._advisor.failed.connect(partial(self.trial.consider, None))
-        self.advanced_button.toggled.connect(self.advanced.setVisible)
+        self._advisor.failed.connect(self.trial.refuse)
+        self.advanced_button.toggled.connect(self._show_advanced)
         self.advanced.edited.connect(self._read_settings)
         self.trial.changed.connect(self.changed)
 
@@ -63,7 +66,11 @@ class MethodPage(Page):
 
     @property
     def ready(self) -> bool:
-        return self.reachable and self.trial.ready and not self._advisor.busy
+        return self.trial.ready and not self._advisor.busy
+
+    @property
+    def obstacle(self) -> str:
+        return self.trial.notice.label.text() if self.advanced.isVisible() else ""
 
     def enter(self) -> None:
         self._advisor.start(partial(choose_device, self.draft.device()))
@@ -74,9 +81,14 @@ class MethodPage(Page):
 
     def adopt(self, task: str, settings: Settings) -> None:
         self._task, self._recipe = task, settings.recipe
-        self.tiles[settings.recipe].radio.setChecked(True)
+        self.tiles[settings.recipe].tick()
         self.advanced.show_settings(settings)
-        self._read_settings()
+
+    def _show_advanced(self, shown: bool) -> None:
+        """It opens below the fold, so the page moves up to it once it is laid out."""
+        self.advanced.setVisible(shown)
+        bar = self.scroller.verticalScrollBar()
+        QTimer.singleShot(50, self, lambda: bar.setValue(shown * (self.trial.y() - 14)))
 
     def _advise(self, device: str) -> None:
         assert self.draft.dataset
@@ -94,20 +106,20 @@ class MethodPage(Page):
 
     def _pick(self, recipe: str) -> None:
         self.adopt(self.draft.task, TASKS[self.draft.task].settings(recipe))
+        self._read_settings()
         self.trial.try_out()
 
     def _read_settings(self) -> None:
         try:
-            self.settings = _with_files(RECIPES[self._recipe].settings.changed(self.advanced.texts))
-            problem = ""
+            settings = _with_files(RECIPES[self._recipe].settings.changed(self.advanced.texts))
         except EyeDxError as error:
-            self.settings, problem = None, str(error)
-        source, settings = self.draft.source, self.settings
-        self.command.setText(
-            command(source, settings, self.draft.device()) if source and settings else ""
-        )
+            self.command.clear()
+            self.trial.refuse(str(error))
+            return
+        assert self.draft.source
+        self.command.setText(command(self.draft.source, settings, self.draft.device()))
         self.command.setCursorPosition(0)
-        self.trial.consider(settings, problem)
+        self.trial.consider(settings)
 
 
 def _with_files(settings: Settings) -> Settings:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QButtonGroup, QComboBox, QGridLayout, QLayout, QRadioButton, QWidget
 
@@ -39,6 +39,11 @@ class Page(QWidget):
     def ready(self) -> bool:
         """Whether the user may go on."""
         return True
+
+    @property
+    def obstacle(self) -> str:
+        """What is wrong, to be said beside the button when the page may have scrolled past it."""
+        return ""
 
     def enter(self) -> None:
         """Called each time the page is shown."""
@@ -77,6 +82,8 @@ class Slot(QWidget):
 class Tile(Card):
     """One of several choices, with a line on what it is for."""
 
+    picked = Signal()  # by the user, with the mouse or the arrow keys
+
     def __init__(self, group: QButtonGroup, title: str, summary: str) -> None:
         self.radio, self.badge = QRadioButton(title), Label(role="caption")
         self.radio.setAccessibleDescription(summary)
@@ -86,8 +93,14 @@ class Tile(Card):
         group.addButton(self.radio)
         self.radio.toggled.connect(self._show_choice)
 
+    def tick(self) -> None:
+        with QSignalBlocker(self):
+            self.radio.setChecked(True)
+
     def _show_choice(self, chosen: bool) -> None:
         set_tone(self, "accent" if chosen else "")
+        if chosen:
+            self.picked.emit()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.radio.click()

@@ -39,7 +39,7 @@ class Plots(QWidget):
         for name, picture in self.pictures.items():
             picture.setFixedHeight(440)
             heading = Label(PLOTS[name][0], "heading")
-            cards.append(Card(heading, self._meanings[name], STRETCH, picture, spacing=4))
+            cards.append(Card(heading, self._meanings[name], STRETCH, picture, spacing=6))
         self._notice, self._runner = Banner(), JobRunner(self)
         self.setLayout(column(self._notice, even_grid(cards[:2], 2, 14), cards[2], spacing=14))
         self._runner.yielded.connect(self._show)

@@ -1,15 +1,13 @@
 """Step 5: how the model does on images that it has never seen."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from engine.models.library import Library
 from engine.models.vocabulary import plain
 from engine.training.audit.wording import counted
-from engine.training.runs import Outcome
-from eyedx_gui import dialogs
+from eyedx_gui.training.cases import CasesDialog
 from eyedx_gui.training.comparing import CompareCard
-from eyedx_gui.training.confusion import CasesDialog, Matrix
+from eyedx_gui.training.confusion import Matrix
 from eyedx_gui.training.draft import Draft
 from eyedx_gui.training.parts import Page, Slot, even_grid, table
 from eyedx_gui.training.plots import Plots
@@ -29,6 +27,7 @@ class ResultsPage(Page):
         super().__init__(draft, "Results", "")
         self._shown: Evaluation | None = None
         self.warning, self._figures = Banner(), Slot()
+        self.cases = CasesDialog(self, draft)
         self.matrices: list[Matrix] = []
         self.plots, self.comparison = Plots(), CompareCard(draft, library)
         self.fill(self.warning, self._figures, self.plots, self.comparison)
@@ -40,34 +39,30 @@ class ResultsPage(Page):
     def enter(self) -> None:
         outcome = self.draft.outcome
         if outcome and outcome.evaluation is not self._shown:
-            self._shown = outcome.evaluation
-            self._show(outcome)
+            self._show(outcome.evaluation)
         self.comparison.list_models()
 
-    def _show(self, outcome: Outcome) -> None:
-        evaluation = outcome.evaluation
+    def _show(self, evaluation: "Evaluation") -> None:
+        self._shown = evaluation
         self.subtitle.setText(
             f"On {counted(len(evaluation.samples), 'held-out case')} that played no part in "
             "training. Each range is a 95% interval: the true figure very probably lies in it."
         )
-        self.warning.say("\n\n".join((*evaluation.warnings, *evaluation.notes)), "caution")
+        self.warning.say(
+            "\n".join(f"•  {each}" for each in (*evaluation.warnings, *evaluation.notes)), "caution"
+        )
         headlines = [_headline(each) for each in evaluation.headlines()]
-        count = len(evaluation.confusions)
-        self.matrices = [Matrix(outcome, index, self._open_cases) for index in range(count)]
+        self.matrices = [Matrix(each, self.cases.show_cases) for each in evaluation.confusions]
         confusion = Card(
             Label("What it got right and wrong", "heading"),
             Label(MATRIX, "muted", wrap=True),
-            even_grid(self.matrices, min(3, count), spacing=24),
+            even_grid(self.matrices, min(3, len(self.matrices)), spacing=24),
             spacing=4,
         )
         self._figures.put(even_grid(headlines, len(headlines)), confusion, _per_label(evaluation))
         self.plots.draw(evaluation)
         self.comparison.clear()
         self.scroller.verticalScrollBar().setValue(0)
-
-    def _open_cases(self, title: str, label: str, cases: Sequence[int]) -> None:
-        if self.draft.outcome:
-            dialogs.present(CasesDialog(self, self.draft.outcome, title, label, cases))
 
 
 def _headline(headline: "Headline") -> Card:

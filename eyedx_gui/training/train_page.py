@@ -9,9 +9,9 @@ from engine.jobs import Progress
 from engine.models.recipes import RECIPES
 from engine.models.settings import Settings
 from engine.training.audit.wording import counted
-from engine.training.dataset import SPLITS
+from engine.training.dataset import SPLITS, Dataset
 from engine.training.process import in_process
-from engine.training.runs import MEASURING, Outcome, SavedRun, split_for
+from engine.training.runs import MEASURING, Outcome, SavedRun
 from eyedx_gui import dialogs
 from eyedx_gui.faults import describe
 from eyedx_gui.jobs import JobRunner
@@ -40,6 +40,7 @@ class TrainPage(Page):
         super().__init__(draft, "Train", "")
         self.runner = JobRunner(self)
         self._stopping = self._finishing = self._keep_best = False
+        self._has_news = False  # of a run, or of why one could not begin
         self._epoch = 0.0
         self.standing, self._advice = Label(role="heading"), Label(role="muted", wrap=True)
         self.pause_button = Button("Pause", self._stop)
@@ -73,7 +74,7 @@ class TrainPage(Page):
 
     @property
     def reachable(self) -> bool:
-        return self.draft.run is not None or self.runner.busy
+        return self._has_news
 
     @property
     def ready(self) -> bool:
@@ -82,17 +83,21 @@ class TrainPage(Page):
     def enter(self) -> None:
         self._show_standing()
 
-    def start(self, settings: Settings) -> None:
-        """The run before it is discarded once this one is on disk."""
+    def start(self, settings: Settings, dataset: Dataset) -> None:
+        """A new run on data that is split, in place of any other."""
         draft = self.draft
-        task, source, dataset, audit = draft.task, draft.source, draft.dataset, draft.audit
-        earlier, device = draft.run, draft.device()
-        assert source and dataset and audit
+        task, source, earlier, device = draft.task, draft.source, draft.run, draft.device()
+        assert source
+        draft.run = draft.outcome = None
+        self._has_news = True
+        self.subtitle.clear()
+        self._charts.hide()
+        self._clear_curves()
 
         def work() -> Generator[Progress | SavedRun, None, Outcome]:
-            run = SavedRun.begin(task, source, settings, split_for(settings, dataset, audit))
             if earlier:
                 earlier.discard()
+            run = SavedRun.begin(task, source, settings, dataset)
             yield run
             return (yield from in_process(partial(run.complete, device), describe, GRACE))
 
@@ -100,7 +105,7 @@ class TrainPage(Page):
         self.runner.start(work)
 
     def show_run(self, run: SavedRun) -> None:
-        self.draft.run, self.draft.outcome, self.draft.installed = run, None, False
+        self.draft.run, self.draft.installed, self._has_news = run, False, True
         learn, validate, test = (len(run.dataset.part(name).all_samples) for name in SPLITS)
         unit = "pair" if run.dataset.paired else "image"
         self.subtitle.setText(
@@ -145,7 +150,7 @@ class TrainPage(Page):
     def _discard(self) -> None:
         if self.draft.run:
             self.draft.run.discard()
-        self.draft.run = None
+        self.draft.run, self._has_news = None, False
         self.changed.emit()
 
     def _finish(self, outcome: Outcome) -> None:
@@ -179,6 +184,7 @@ class TrainPage(Page):
         made = bool(run and run.model_file.exists())
         working = busy and not self._stopping
         learned = self._epoch > 0 if busy else waiting and bool(run and run.has_checkpoint)
+        learned &= not (run and run.settings.head == "stack")  # it needs all of its backbones
         self.pause_button.setVisible(working and run is not None)
         self.keep_button.setVisible(learned and (waiting or (working and not self._finishing)))
         self.resume_button.setVisible(waiting)
@@ -204,4 +210,6 @@ class TrainPage(Page):
             return "Trained", ""
         if made:
             return "Trained, but not installed yet", ""
+        if not run:
+            return "Not started", ""
         return "Not finished", "It can be resumed at any time, even after EyeDx has been closed."

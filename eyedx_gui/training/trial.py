@@ -1,6 +1,6 @@
 """What a method will cost on this computer: a download, time and memory."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -37,6 +37,13 @@ EXPECTED = {
 }
 
 
+@dataclass(frozen=True)
+class Plan:
+    settings: Settings
+    dataset: Dataset  # split
+    missing: tuple[Backbone, ...]  # to be downloaded first
+
+
 class TrialCard(Card):
     changed = Signal()
 
@@ -45,65 +52,69 @@ class TrialCard(Card):
         self.estimate_button = Button("Estimate", self.try_out)
         self.download_button = Button("Download", self._download, "primary")
         self.download, self.notice = Banner(self.download_button), Banner()
-        top = row(column(self.figures, self._basis, spacing=2), self.estimate_button)
+        top, strips = (
+            row(column(self.figures, self._basis, spacing=2), self.estimate_button),
+            column(),
+        )
         top.setStretch(0, 1)
-        super().__init__(top, self.download, self.notice)
+        super().__init__(top, self.download, self.notice, strips)
         self._draft = draft
-        self._settings: Settings | None = None
-        self._missing: Sequence[Backbone] | None = None  # None until that is known
-        self._wanted = False  # a trial, as soon as the backbones are here
+        self.plan: Plan | None = None
         self.estimate: Estimate | None = None
-        self._finder, self._trial = JobRunner(self), JobRunner(self)
-        self._strip = ProgressStrip(self._finder)
-        self._strip.hide()
-        for strip in (self._strip, ProgressStrip(self._trial)):
-            self.layout().addWidget(strip)  # type: ignore[union-attr]
-        self._finder.finished.connect(self._show_missing)
-        self._finder.cancelled.connect(self._look)
+        self._wanted = False  # a trial, as soon as the plan is ready
+        self._planner, self._fetcher, self._trial = self._runners = [
+            JobRunner(self) for _ in range(3)
+        ]
+        for runner in (self._fetcher, self._trial):
+            strips.addWidget(ProgressStrip(runner))
+        self._planner.finished.connect(self._show_plan)
+        self._fetcher.finished.connect(self._show_plan)
         self._trial.finished.connect(self._show_estimate)
-        for runner in (self._finder, self._trial):
+        for runner in self._runners:
             runner.failed.connect(self.notice.alert)
+            runner.failed.connect(self.changed)
             runner.busy_changed.connect(self._offer)
+        self.refuse("")
 
     @property
     def ready(self) -> bool:
-        """The settings are sound, and nothing needs downloading."""
-        return self._settings is not None and self._missing == []
+        return self.plan is not None and not self.plan.missing
 
-    def consider(self, settings: Settings | None, problem: str = "") -> None:
+    def consider(self, settings: Settings) -> None:
+        assert self._draft.dataset and self._draft.audit
+        self.refuse("")
+        self._planner.start(partial(_plan, settings, self._draft.dataset, self._draft.audit))
+
+    def refuse(self, problem: str) -> None:
         self.stop()
-        self._settings, self._missing, self.estimate = settings, None, None
+        self.estimate = None
         self.figures.setText("Time and memory")
         self._basis.setText("A short trial on this computer will tell. You need not wait for it.")
         self.notice.alert(problem)
-        self._look()
+        self._show_plan(None)
 
     def try_out(self) -> None:
-        draft, self._wanted = self._draft, not self.ready
-        if self.ready and self._settings and draft.dataset and draft.audit:
+        self._wanted = not self.ready
+        if self.plan and self.ready:
             self.notice.say("")
-            work = partial(_trial, draft.dataset, draft.audit, self._settings, draft.device())
-            self._trial.start(work)
+            self._trial.start(partial(_trial, self.plan, self._draft.device()))
 
     def stop(self) -> None:
         self._wanted = False
-        self._trial.cancel()
-
-    def _look(self) -> None:
-        self._finder.start(partial(_missing, self._settings))
-        self._strip.hide()
-        self.changed.emit()
+        for runner in self._runners:
+            runner.cancel()
 
     def _download(self) -> None:
+        assert self.plan
         self.notice.say("")
-        self._finder.start(partial(_fetch, self._missing or ()))
+        self._fetcher.start(partial(_fetch, self.plan))
 
     def _offer(self) -> None:
         self.estimate_button.setEnabled(self.ready and not self._trial.busy)
-        self.download_button.setEnabled(not self._finder.busy)
+        self.download_button.setEnabled(not self._fetcher.busy)
 
-    def _show_missing(self, missing: list[Backbone]) -> None:
-        self._missing = missing
+    def _show_plan(self, plan: Plan | None) -> None:
+        self.plan, missing = plan, plan.missing if plan else ()
         listed = ", ".join(f"{b.name} ({b.megabytes:,} MB, {b.licence})" for b in missing)
         self.download.say(DOWNLOAD.format(listed) if missing else "", "caution")
         if self._wanted:
@@ -113,7 +124,7 @@ class TrialCard(Card):
 
     def _show_estimate(self, estimate: "Estimate") -> None:
         self.estimate = estimate
-        may_end_early = bool(self._settings and self._settings.patience)
+        may_end_early = self.plan and self.plan.settings.patience
         time = f"{'Up to' if may_end_early else 'About'} {duration(estimate.seconds)}"
         self.figures.setText(f"{time}, and {estimate.memory / 1e9:.1f} GB of memory")
         self._basis.setText("From a short trial on your images, with the computer as busy as now.")
@@ -128,23 +139,22 @@ class TrialCard(Card):
                 f"A typical image here looks like {DESCRIPTIONS[estimate.kind]}. "
                 "Is the right task chosen on the Data page?"
             )
-        self.notice.say("\n".join(warnings), "caution")
+        self.notice.say(" ".join(warnings), "caution")
+        self.changed.emit()
 
 
-def _missing(settings: Settings | None) -> list[Backbone]:
-    return (
-        [each for each in backbones_needed(settings) if not is_available(each)] if settings else []
-    )
+def _plan(settings: Settings, dataset: Dataset, audit: Audit) -> Plan:
+    missing = tuple(each for each in backbones_needed(settings) if not is_available(each))
+    return Plan(settings, split_for(settings, dataset, audit), missing)
 
 
-def _fetch(backbones: Sequence[Backbone]) -> Job[list[Backbone]]:
-    for backbone in backbones:
+def _fetch(plan: Plan) -> Job[Plan]:
+    for backbone in plan.missing:
         yield from fetch(backbone)
-    return []
+    return replace(plan, missing=())
 
 
-def _trial(dataset: Dataset, audit: Audit, settings: Settings, device: str) -> Job["Estimate"]:
+def _trial(plan: Plan, device: str) -> Job["Estimate"]:
     from engine.training.estimate import estimate
 
-    parts = split_for(settings, dataset, audit)
-    return in_process(partial(estimate, parts, settings, device), describe)
+    return in_process(partial(estimate, plan.dataset, plan.settings, device), describe)

@@ -19,7 +19,7 @@ from eyedx_gui.training.parts import Page, centred
 from eyedx_gui.training.results_page import ResultsPage
 from eyedx_gui.training.train_page import TrainPage
 from eyedx_gui.training.use_page import UsePage
-from eyedx_gui.widgets import STRETCH, Button, column, holder, row
+from eyedx_gui.widgets import STRETCH, Button, ElidedLabel, column, holder, row, set_tone
 
 REPLACE = "The last run is not installed. Discard it, and train anew?"
 
@@ -50,6 +50,8 @@ class TrainingWizard(QWidget):
             self.steps[page] = Button(f"{number}   {page.step}", partial(self._show, page), "step")
             self.steps[page].setCheckable(True)
             page.changed.connect(self._offer_ways)
+        self._obstacle = ElidedLabel()
+        set_tone(self._obstacle, "alert")
         self.back_button = Button("Back", self._go_back)
         self.forward_button = Button("", self._go_forward, "primary")
         self.forward_button.setMinimumWidth(110)
@@ -57,7 +59,8 @@ class TrainingWizard(QWidget):
         rail = holder(column(*self.steps.values(), STRETCH, spacing=2, margin=14))
         rail.setObjectName("rail")
         rail.setFixedWidth(170)
-        ways = row(STRETCH, self.back_button, self.forward_button)
+        ways = row(self._obstacle, self.back_button, self.forward_button)
+        ways.setStretch(0, 1)
         ways.setContentsMargins(28, 10, 28, 10)
         foot = holder(centred(ways))
         foot.setObjectName("foot")
@@ -116,6 +119,7 @@ class TrainingWizard(QWidget):
             step.setChecked(page is self.page)
             step.setEnabled(page is self.page or (free and page.reachable))
         self.back_button.setEnabled(free and self.page is not self.data)
+        self._obstacle.setText(self.page.obstacle)
         self.forward_button.setText(self.page.forward)
         self.forward_button.setEnabled(free and self.page.ready)
 
@@ -141,8 +145,9 @@ class TrainingWizard(QWidget):
         return run.has_checkpoint or run.model_file.exists()
 
     def _start(self) -> None:
-        assert self.method.settings
-        self.train.start(self.method.settings)
+        plan = self.method.trial.plan
+        assert plan
+        self.train.start(plan.settings, plan.dataset)
         self._show(self.train)
 
     def _leave_out(self, label: str) -> None:
