@@ -11,6 +11,7 @@ from engine.cli import data as options
 from engine.cli.audit import describe
 from engine.cli.evaluate import Device, cautions, figures, table
 from engine.cli.progress import run
+from engine.errors import TrainingError
 
 if TYPE_CHECKING:
     from engine.models.model import Model
@@ -50,6 +51,11 @@ def train(
     texts |= options.assignments("--set", changes)
     settings = find_recipe(recipe).settings.changed(texts)
     trainer.check_destination(out)
+    if not (resume or stop) and any(trainer.checkpoint_folder(out).glob("*.pt")):
+        raise TrainingError(
+            f"{trainer.checkpoint_folder(out)} holds an unfinished run. "
+            "Add --resume to go on with it, or delete that folder to start afresh."
+        )
     dataset = options.open_data(data, column, rename, leave_out, all_findings)
     report = run(audit(dataset))
     if trainer.is_main_process():

@@ -1,12 +1,10 @@
 """Other people's checkpoints, read without running code and renamed to timm's names."""
 
-import pickle
 import re
 from argparse import Namespace
 from pathlib import Path
 
 import torch
-from safetensors import SafetensorError
 from safetensors.torch import load_file
 
 from engine.errors import ModelError
@@ -14,7 +12,7 @@ from engine.errors import ModelError
 State = dict[str, torch.Tensor]
 
 # Pre-training leaves a decoder in RETFound's files, and fine-tuning leaves a classifier.
-NOT_ENCODER = re.compile(r"decoder_|mask_token|head\.(weight|bias)|classifier\.")
+NOT_ENCODER = re.compile(r"decoder_|mask_token|head\.|classifier\.")
 TRANSFORMERS_NAMES = (
     ("vit.embeddings.cls_token", "cls_token"),
     ("vit.embeddings.position_embeddings", "pos_embed"),
@@ -38,14 +36,7 @@ def read_checkpoint(path: Path) -> State:
             with torch.serialization.safe_globals([Namespace]):  # RETFound keeps its options
                 saved = torch.load(path, map_location="cpu", weights_only=True)
             state = saved.get("model", saved)
-    except (
-        OSError,
-        EOFError,
-        RuntimeError,
-        AttributeError,
-        SafetensorError,
-        pickle.UnpicklingError,
-    ) as error:
+    except Exception as error:  # an unpickler fails on bad bytes with errors of every type
         raise ModelError(
             f"{path} is not a checkpoint that can be read safely. Choose a whole .safetensors "
             "file, or a .pth file that holds only weights."

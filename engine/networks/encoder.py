@@ -1,7 +1,10 @@
 """One image to one feature vector, cut in two at the place where Grad-CAM looks."""
 
+import math
 from collections import OrderedDict
+from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import timm
 import torch
@@ -107,27 +110,28 @@ class KeepTokens(nn.Module):
 
 
 def _cells(grid: int, skip_corners: bool) -> Tensor:
-    offsets = torch.arange(grid) - (grid - 1) / 2
-    radius = torch.hypot(offsets[:, None], offsets[None]).flatten()
-    return torch.nonzero(radius <= (grid / 2 + 0.2 if skip_corners else grid)).flatten()
+    middle, radius = (grid - 1) / 2, grid / 2 + 0.2 if skip_corners else grid
+    places = (divmod(cell, grid) for cell in range(grid**2))
+    return torch.tensor(
+        [cell for cell, place in enumerate(places) if math.dist(place, (middle, middle)) <= radius]
+    )
 
 
 def _from_timm(design: EncoderDesign, weights: Path | None) -> nn.Module:
     backbone = design.backbone
-    sized = {} if backbone.family == "convnet" else {"img_size": design.size}
-    source = {"state_dict": read_checkpoint(weights), "custom_load": False} if weights else None
-    try:  # timm resizes the position embedding, then loads strictly
-        body = timm.create_model(
-            backbone.architecture,
-            pretrained=bool(weights),
-            pretrained_cfg_overlay=source,
-            num_classes=0,
-            **sized,  # type: ignore[arg-type]
-        )
-    except (RuntimeError, ValueError) as error:
-        raise ModelError(
-            f"{weights} does not hold the weights of {backbone.name} ({backbone.architecture}). "
-            f"Choose the backbone that the file was made for. {str(error)[:300]}"
-        ) from error
+    sized: dict[str, Any] = {} if backbone.family == "convnet" else {"img_size": design.size}
+    body = timm.create_model(backbone.architecture, **sized)
     body.head = nn.Identity()
+    if weights:
+        state = read_checkpoint(weights)
+        # timm's own loader is not strict once the classifier is gone, so only its filter is
+        # used, which resizes position embeddings.
+        fitted = import_module(type(body).__module__).checkpoint_filter_fn
+        try:
+            body.load_state_dict(fitted(state, body), strict=True)
+        except (AttributeError, RuntimeError, ValueError) as error:
+            raise ModelError(
+                f"{weights} does not hold the weights of {backbone.name} ({backbone.architecture})."
+                f" Choose the backbone that the file was made for. {str(error)[:300]}"
+            ) from error
     return body

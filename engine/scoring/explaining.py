@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from pytorch_grad_cam import GradCAMElementWise
+from pytorch_grad_cam import HiResCAM
 from torch import Tensor, nn
 
 from engine.errors import ModelError
@@ -87,11 +87,11 @@ class BranchScore(nn.Module):
         return logits if self.multi_label else logits - logits.mean(1, keepdim=True)
 
 
-class TokenGradCAM(GradCAMElementWise):
+class TokenGradCAM(HiResCAM):
     """Starts from a trunk's tokens instead of an image, and keeps the map at the grid's size.
 
-    Each patch is weighed by its own gradient. Averaged over the image, as in plain Grad-CAM, the
-    gradient blurs small lesions and can leave a reported finding with an empty map.
+    HiResCAM is Grad-CAM with each patch weighed by its own gradient. Averaged over the image, the
+    gradient would blur small lesions.
     """
 
     def get_target_width_height(self, input_tensor: Tensor) -> None:

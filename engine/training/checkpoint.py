@@ -30,8 +30,8 @@ class Standing:
 class Checkpoint:
     def __init__(self, path: Path, dataset: Dataset, settings: Settings) -> None:
         self.path = path
-        # A run may be given more epochs or patience. Any other change makes it another run.
-        lasting = asdict(replace(settings, epochs=1, patience=0))
+        # These three may change along the way. Any other change makes it another run.
+        lasting = asdict(replace(settings, epochs=1, patience=0, batch_size=2))
         data = [(sample.path.name, sample.targets, sample.split) for sample in dataset.all_samples]
         self._run = hashlib.sha256(repr((lasting, dataset.labels, data)).encode()).hexdigest()
 

@@ -73,13 +73,17 @@ class Loop:
                 yield from self._validate()
                 self._save(checkpoint)
                 yield self._progress(self.standing.history[-1])
-        except GeneratorExit:
+        except (GeneratorExit, KeyboardInterrupt):
             self._save(checkpoint)
             raise
         return self.standing
 
     def restore(self, checkpoint: Checkpoint) -> None:
         self.standing, saved = checkpoint.load()
+        if done := self.standing.step:  # the batch size may have been lowered to fit in memory
+            step = done * saved["batch_size"] // self.settings.batch_size
+            self.standing.step = max(1, min(step, len(self.training)))
+            self.standing.loss_sum *= self.standing.step / done
         self.network.load_state_dict(saved["weights"], strict=False)
         self.optimiser.load_state_dict(saved["optimiser"])
         self.average = [each.to(self.accelerator.device) for each in saved["average"]]
@@ -220,6 +224,7 @@ class Loop:
                 weights=own_weights(self.network, self.settings),
                 optimiser=self.optimiser.state_dict(),
                 average=self.average,
+                batch_size=self.settings.batch_size,
             )
 
 

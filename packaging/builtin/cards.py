@@ -18,7 +18,10 @@ from engine.training.editing import rename
 from engine.training.evaluation import evaluate
 from engine.training.layouts import open_dataset
 
-ODIR = "ODIR-2019, Peking University and Shanggong Medical (Li et al., arXiv:2102.07978; no licence stated)"
+ODIR = (
+    "ODIR-2019 (Peking University and Shanggong Medical; Li et al., arXiv:2102.07978; "
+    "no licence stated)"
+)
 IDRID = "IDRiD (Porwal et al.; CC BY 4.0)"
 BACKBONE = "The backbone is DINOv2-S with registers (Meta AI; Apache-2.0)."
 

@@ -1,3 +1,4 @@
+import warnings
 from argparse import Namespace
 from dataclasses import replace
 
@@ -61,7 +62,7 @@ def test_rht_net_has_the_papers_layer_shapes():
 
 def test_two_retfound_encoders_have_the_papers_adapters():
     settings = replace(RECIPES["lora-dcca"].settings, backbone="retfound-cfp+retfound-oct")
-    with torch.device("meta"):
+    with torch.device("meta"), warnings.catch_warnings(action="ignore"):
         network = untrained(settings, 4)
     adapters = {n: p for n, p in network.encoders.named_parameters() if p.requires_grad}
     assert count(adapters.values()) == 786_432

@@ -81,8 +81,8 @@ def test_maps_depend_on_the_label_and_on_the_weights(scorer, tmp_path):
         return np.corrcoef(one.heat.ravel(), other.heat.ravel())[0, 1]
 
     (result,) = scorer.score([Case(SAMPLE)])
-    glaucoma, amd = scorer.explain(result, ["glaucoma", "amd"])
-    assert likeness(glaucoma, amd) < 0.8
+    glaucoma, retinopathy = scorer.explain(result, ["glaucoma", "diabetic_retinopathy"])
+    assert likeness(glaucoma, retinopathy) < 0.8
 
     model = Library().get("fundus")
     weights = model.weights()

@@ -47,6 +47,13 @@ def test_a_killed_run_has_a_checkpoint_to_make_a_model_from(
     assert Model.load(survivor).labels == spotted.labels
 
 
+def test_a_run_resumes_with_a_smaller_batch(spotted, settings, tmp_path):
+    until(train(spotted, settings, tmp_path / "m.eyedx"), 2).close()
+    job = train(spotted, replace(settings, batch_size=4), tmp_path / "m.eyedx", resume=True)
+    assert next(progress for progress in job if progress.stage == "Training").done == 5
+    job.close()
+
+
 def test_a_checkpoint_of_other_settings_is_not_resumed(spotted, settings, tmp_path):
     until(train(spotted, settings, tmp_path / "m.eyedx"), 1).close()
     with pytest.raises(TrainingError, match="other data or settings"):

@@ -70,10 +70,11 @@ def test_contract(recipe, spotted, tiny, tmp_path, request):
     ]
     assert predictor.features(views) == pytest.approx(torch.cat(eager).numpy(), abs=2e-3)
 
-    maps = scorer.explain(result, result.prediction)
-    assert [each.stream for each in maps] == STREAMS.get(recipe, ["photo"])
+    maps, streams = scorer.explain(result), STREAMS.get(recipe, ["photo"])
+    assert [each.stream for each in maps] == streams * len(model.labels)
+    assert {each.stream for each in maps if each.heat.any()} == set(streams)
     for each in maps:
-        assert 0 <= each.heat.min() < each.heat.max() <= 1
+        assert 0 <= each.heat.min() <= each.heat.max() <= 1
         assert (each.backdrop is not None) == (each.stream in ("fourier", "wavelet"))
         assert bool(each.note) == (recipe == "mst-eds")
 
