@@ -1,12 +1,10 @@
 """`eyedx-gui [PATH...]`"""
 
 import argparse
-import gc
 import multiprocessing
 import os
 import signal
 import sys
-import time
 from pathlib import Path
 from types import TracebackType
 
@@ -17,30 +15,13 @@ from engine import __version__
 from engine.errors import EyeDxError
 from eyedx_gui.faults import describe
 from eyedx_gui.review.welcome import ICON
+from eyedx_gui.smoothness import tune_interpreter
 from eyedx_gui.widgets import plain_tip
 from eyedx_gui.window import MainWindow
 
-# Painting calls into Python many times, and each call waits this long for a busy worker to yield.
-SWITCH_INTERVAL = 0.0002
-LONGEST_COLLECTION = 0.025  # seconds
-
-
-class CollectionWatch:
-    """Python's garbage collector stops every thread while it scans, and a long worklist or torch
-    gives it a lot to scan. So whatever survives a slow collection is left out of later ones."""
-
-    began = 0.0
-
-    def __call__(self, phase: str, details: dict[str, int]) -> None:
-        if phase == "start":
-            self.began = time.thread_time()
-        elif details["generation"] == 2 and time.thread_time() - self.began > LONGEST_COLLECTION:
-            gc.freeze()
-
 
 def application() -> QApplication:
-    sys.setswitchinterval(SWITCH_INTERVAL)
-    gc.callbacks.append(CollectionWatch())
+    tune_interpreter()
     app = QApplication(sys.argv[:1])
     app.setApplicationName("EyeDx")
     app.setDesktopFileName("eyedx")

@@ -1,4 +1,4 @@
-"""Questions and warnings in plain text, and the system's file choosers."""
+"""Forms and questions in plain text, and the system's file choosers."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -37,23 +37,19 @@ def present(dialog: QDialog) -> None:
 
 
 def inform(parent: QWidget, text: str) -> None:
-    present(_message(parent, QMessageBox.Icon.NoIcon, text))
-
-
-def warn(parent: QWidget, text: str) -> None:
-    present(_message(parent, QMessageBox.Icon.Warning, text))
+    present(_message(parent, text))
 
 
 def confirm(parent: QWidget, text: str, verb: str, then: Callable[[], object]) -> None:
     """Ask before something that cannot be undone. Enter and Escape both decline."""
-    box = _message(parent, QMessageBox.Icon.NoIcon, text)
+    box = _message(parent, text)
     box.addButton(verb, QMessageBox.ButtonRole.DestructiveRole).clicked.connect(lambda: then())
     box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
     present(box)
 
 
-def _message(parent: QWidget, icon: QMessageBox.Icon, text: str) -> QMessageBox:
-    box = QMessageBox(icon, "EyeDx", "", parent=parent)
+def _message(parent: QWidget, text: str) -> QMessageBox:
+    box = QMessageBox(QMessageBox.Icon.NoIcon, "EyeDx", "", parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setText(text)
     return box

@@ -26,6 +26,7 @@ from eyedx_gui.jobs import JobRunner
 
 STRETCH = None  # among the items of a row or column: room that grows
 Item = QWidget | QLayout | None
+Widget = TypeVar("Widget", bound=QWidget)
 Box = TypeVar("Box", bound=QBoxLayout)
 
 
@@ -48,6 +49,12 @@ def _filled(box: Box, items: tuple[Item, ...], spacing: int, margin: int) -> Box
         else:
             box.addWidget(item)
     return box
+
+
+def named(widget: Widget, name: str) -> Widget:
+    """With a name for screen readers."""
+    widget.setAccessibleName(name)
+    return widget
 
 
 def holder(layout: QLayout) -> QWidget:
@@ -160,7 +167,7 @@ class ProgressStrip(QWidget):
     def __init__(self, runner: JobRunner, cancellable: bool = True) -> None:
         super().__init__()
         self.label = Label(role="caption", wrap=True)
-        self.bar = QProgressBar(textVisible=False, accessibleName="Progress")
+        self.bar = named(QProgressBar(textVisible=False), "Progress")
         self.cancel_button = Button("Cancel", runner.cancel, "quiet")
         layout = row(column(self.label, self.bar, spacing=4), self.cancel_button)
         layout.setStretch(0, 1)

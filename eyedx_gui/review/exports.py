@@ -15,7 +15,7 @@ from eyedx_gui.review import wording
 from eyedx_gui.review.scoring import scorers
 from eyedx_gui.review.session import Session
 from eyedx_gui.review.state import Review
-from eyedx_gui.widgets import Label, column
+from eyedx_gui.widgets import Label, column, named
 
 
 class Export(Enum):
@@ -35,7 +35,7 @@ class ExportForm(dialogs.Form):
             group.addButton(button)
         self.kinds[Export.TABLE].setChecked(True)
         self._scopes = _scopes(session.open_review)
-        self.scope = QComboBox(accessibleName="Cases to export")
+        self.scope = named(QComboBox(), "Cases to export")
         for caption, ids in self._scopes.items():
             self.scope.addItem(f"{caption} ({wording.count(len(ids), 'case')})", caption)
         self.anonymous = QCheckBox("Leave out patient identifiers")

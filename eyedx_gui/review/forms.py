@@ -23,7 +23,7 @@ from engine.scoring.results import NO_FINDING
 from eyedx_gui.dialogs import Form
 from eyedx_gui.review import wording
 from eyedx_gui.review.session import Session
-from eyedx_gui.widgets import Button, Label, column, plain_caption, row
+from eyedx_gui.widgets import Button, Label, column, named, plain_caption, row
 
 MOST_CANDIDATES = 200
 
@@ -112,8 +112,8 @@ class PairingForm(Form):
         ]
         self._possible.sort(key=lambda other: other.case.patient != item.case.patient)
         self._listed: list[Item] = []
-        self.search = QLineEdit(placeholderText="Search", accessibleName="Search")
-        self.candidates = QListWidget(accessibleName="Images to pair with")
+        self.search = named(QLineEdit(placeholderText="Search"), "Search")
+        self.candidates = named(QListWidget(), "Images to pair with")
         self.candidates.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.remark = Label(role="muted", wrap=True)
         self.fill(wording.who(item.case), self.search, self.candidates, self.remark)

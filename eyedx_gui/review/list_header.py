@@ -11,7 +11,7 @@ from engine.records.items import Tag, finding_tag
 from eyedx_gui.commands import Commands
 from eyedx_gui.review import wording
 from eyedx_gui.review.state import Review
-from eyedx_gui.widgets import Button, ElidedLabel, Label, column, row, set_tone
+from eyedx_gui.widgets import Button, ElidedLabel, Label, column, named, row, set_tone
 
 FILTERS = {
     "": "All cases",
@@ -48,7 +48,7 @@ class ListHeader(QWidget):
         self.tiles = {tag: Tile(FILTERS[tag]) for tag in TILES}
         self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
         self.search.setAccessibleName("Search by patient, eye, file name or note")
-        self.filter = QComboBox(accessibleName="Filter", maxVisibleItems=20)
+        self.filter = named(QComboBox(maxVisibleItems=20), "Filter")
         self.filter.setFixedWidth(128)
         self.filter.view().setMinimumWidth(260)
         self.filter.setFocusPolicy(Qt.FocusPolicy.TabFocus)

@@ -142,7 +142,7 @@ class ResultPanel(QWidget):
 def _detail(result: Result) -> str:
     if result.status is Status.OK:
         others = len(result.prediction) - 1
-        more = f"and {wording.count(others, 'more finding')}" if others else ""
+        more = wording.count(others, "more finding") if others else ""
         summary = wording.joined(f"Confidence {wording.percent(result.confidence)}", more)
         return f"{summary}\n{result.reason}".strip()
     return result.reason

@@ -9,9 +9,10 @@ from PySide6.QtCore import QObject, Signal
 
 from engine.models.library import Library
 from engine.records import backlog
-from engine.records.worklist import Worklist
+from engine.records.worklist import AUTOMATIC, Worklist
 from engine.scoring.scorer import Scorer
 from eyedx_gui.jobs import JobRunner
+from eyedx_gui.smoothness import load_torch_libraries
 
 INCOMING = "incoming"  # paths not yet taken in, kept with the worklist in case the app is killed
 
@@ -27,6 +28,7 @@ def scorers(device: str) -> Callable[[str], Scorer]:
 
     @lru_cache(maxsize=2)
     def scorer_for(model: str) -> Scorer:
+        load_torch_libraries()  # overlays, compiling and GPUs all import it
         library = Library()
         return Scorer(library.get(model) if model else None, device, library)
 
@@ -110,6 +112,8 @@ class Scoring(QObject):
     def _work(
         self, worklist: Worklist, scorer_for: Callable[[str], Scorer]
     ) -> Generator[object, None, None]:
+        scorer = scorer_for(AUTOMATIC)
+
         def wanted(item_id: int) -> bool:
             return item_id == self._hurried or not (self.paused or worklist.state.get(INCOMING))
 
@@ -118,7 +122,6 @@ class Scoring(QObject):
             scorer = scorer_for(model)
             return scorer
 
-        scorer = scorer_for("")
         if not self.paused:
             if incoming := worklist.state.get(INCOMING):
                 intake = yield from backlog.take_in(worklist, list(map(Path, incoming)), scorer)

@@ -108,7 +108,7 @@ def test_an_external_eye_leads_to_a_canine_model_and_then_goes_to_it(
     user.press("4")
     assert len(user.settle().picture.panes) == 2
     user.click(user.station.result.train_button)
-    assert user.window.training.content.isVisible()
+    assert user.settle().window.training.content.isVisible()
     user.window.tabs.setCurrentWidget(user.window.review)
 
     profile = Profile(appearance(read_image(eye), Runtime("cpu"))[None], 0.9)
