@@ -1,6 +1,7 @@
 import cv2
 import numpy as np
 import pytest
+import pywt
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
@@ -62,6 +63,14 @@ def test_ten_wavelet_bands_tile_the_image(retina):
     assert np.array_equal(mosaic[224:, 224:], bands["Level 1 diagonal"])
     upright = frequency.wavelet_bands(stripes(45))
     assert upright["Level 1 vertical"].any() and not upright["Level 1 horizontal"].any()
+
+
+def test_the_wavelet_bands_are_those_of_a_three_level_db4_transform(retina):
+    approximation, *levels = pywt.wavedec2(retina[..., 1], "db4", "periodization", level=3)
+    expected = [approximation, *(abs(band) for level in levels for band in level)]
+    for band, reference in zip(frequency.wavelet_bands(retina).values(), expected, strict=True):
+        scaled = (reference - reference.min()) * 255 / np.ptp(reference)
+        assert abs(band[..., 1] - scaled).max() < 0.6
 
 
 def test_more_heat_is_lighter_and_more_opaque():
