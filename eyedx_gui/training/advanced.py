@@ -4,13 +4,13 @@ from dataclasses import Field, fields
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit
+from PySide6.QtWidgets import QCheckBox, QLineEdit
 
 from engine.models.settings import Settings
 from engine.networks.backbones import BACKBONES
 from eyedx_gui import dialogs
-from eyedx_gui.training.parts import Chooser
-from eyedx_gui.widgets import Button, Card, Label, row
+from eyedx_gui.training.parts import Chooser, spaced_grid
+from eyedx_gui.widgets import Button, Card, Label, named, row
 
 # Each heading stands above the setting that it is keyed by.
 HEADINGS = {
@@ -27,7 +27,7 @@ class Advanced(Card):
     edited = Signal()
 
     def __init__(self) -> None:
-        grid = QGridLayout(horizontalSpacing=16, verticalSpacing=6)
+        grid = spaced_grid(16, 6)
         super().__init__(grid)
         self.editors: dict[str, Editor] = {}
         for setting in (each for each in fields(Settings) if each.name != "recipe"):
@@ -65,7 +65,7 @@ class Advanced(Card):
 
     def _editor(self, setting: Field[Any]) -> Editor:
         if isinstance(setting.default, bool):
-            box = QCheckBox(accessibleName=setting.name)
+            box = named(QCheckBox(), setting.name)
             box.toggled.connect(self.edited)
             return box
         if setting.metadata["choices"] or setting.name == "backbone":
@@ -74,7 +74,7 @@ class Advanced(Card):
             chooser.setEditable(not setting.metadata["choices"])
             chooser.currentTextChanged.connect(self.edited)
             return chooser
-        line = QLineEdit(accessibleName=setting.name)
+        line = named(QLineEdit(), setting.name)
         line.textChanged.connect(self.edited)
         return line
 

@@ -51,7 +51,8 @@ class CasesDialog(QDialog):
         self._draft, self._scorer_of = draft, lru_cache(1)(Scorer)
         self._runner = JobRunner(self)
         self.thumbnails: list[Thumbnail] = []
-        self.overlays = QCheckBox(checked=True)
+        self.overlays = QCheckBox()
+        self.overlays.setChecked(True)
         self._back = Button("Previous", partial(self._turn, -1))
         self.more_button = Button("Next", partial(self._turn, 1))
         self._title, self._place = Label(role="heading", wrap=True), Label(role="muted")
@@ -60,7 +61,9 @@ class CasesDialog(QDialog):
         strip = ProgressStrip(self._runner, cancellable=False)
         foot = row(self.overlays, STRETCH, strip, self._back, self.more_button, close)
         heading = column(self._title, self._place, spacing=2)
-        self.setLayout(column(heading, self._grid, STRETCH, self.notice, foot, margin=20))
+        self.setLayout(
+            column(heading, self._grid, STRETCH, self.notice, foot, spacing=12, margin=20)
+        )
         self.setMinimumWidth(ACROSS * (SIDE + 12) + 40)
         self._runner.yielded.connect(self._add)
         self._runner.failed.connect(self.notice.alert)

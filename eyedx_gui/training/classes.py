@@ -9,7 +9,7 @@ from engine.training.audit.wording import counted
 from engine.training.dataset import Dataset, name_key
 from engine.training.plan import Source
 from eyedx_gui.training.pictures import Thumbnail
-from eyedx_gui.widgets import STRETCH, Button, Card, ElidedLabel, Label, plain_caption, row
+from eyedx_gui.widgets import STRETCH, Button, Card, ElidedLabel, Label, named, plain_caption, row
 
 SHOWN = 6  # images of each class
 SIDE = 64
@@ -26,8 +26,9 @@ class ClassRow(QWidget):
         spread = samples[:: max(1, len(samples) // SHOWN)]
         files = [file for sample in spread[:SHOWN] for file in sample.files][:SHOWN]
         self.thumbnails = [Thumbnail(file, SIDE) for file in files]
-        self.used = QCheckBox(accessibleName=f"Use {label}", checked=label not in source.left_out)
-        self.name = QLineEdit(source.renames.get(label, label), accessibleName=f"Name of {label}")
+        self.used = named(QCheckBox(), f"Use {label}")
+        self.used.setChecked(label not in source.left_out)
+        self.name = named(QLineEdit(source.renames.get(label, label)), f"Name of {label}")
         self.name.setPlaceholderText(label)
         self.name.setMaxLength(max(80, len(label)))
         self.name.setFixedWidth(250)

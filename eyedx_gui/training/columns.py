@@ -10,6 +10,7 @@ from engine.training.layouts import Columns, Sheet
 from engine.training.layouts.columns import is_yes_or_no
 from eyedx_gui.dialogs import Form
 from eyedx_gui.training.parts import Chooser
+from eyedx_gui.widgets import named
 
 ROLES = {
     "path": "Image",
@@ -35,7 +36,7 @@ class ColumnsForm(Form):
                 chooser.addItem(header, header)
             chooser.setCurrentIndex(chooser.findData(getattr(columns, role)))
             form.addRow(ROLES[role], chooser)
-        self.findings = QListWidget(accessibleName="Findings")
+        self.findings = named(QListWidget(), "Findings")
         for header in (header for header in sheet.headers if is_yes_or_no(sheet, header)):
             chosen = header in (columns.findings or ())
             item = QListWidgetItem(header, self.findings)

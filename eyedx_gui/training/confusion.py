@@ -5,9 +5,10 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from engine.models.vocabulary import plain
+from eyedx_gui.training.parts import spaced_grid
 from eyedx_gui.widgets import Button, Label
 
 if TYPE_CHECKING:
@@ -22,8 +23,8 @@ class Matrix(QWidget):
     def __init__(self, confusion: "Confusion", open_cases: Opener) -> None:
         super().__init__()
         self.cells: dict[tuple[int, int], Button] = {}
-        grid = QGridLayout(self, spacing=3)
-        grid.setContentsMargins(0, 0, 0, 0)
+        grid = spaced_grid(3, 3)
+        self.setLayout(grid)
         grid.addWidget(Label(plain(confusion.title), "strong", wrap=True), 0, 0, 1, -1)
         names = [plain(name) for name in confusion.classes]
         for truth, name in enumerate(names):

@@ -1,30 +1,27 @@
 """Step 1: the task, and the labelled images."""
 
-import shutil
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QButtonGroup, QCheckBox
 
 from engine.errors import DataError, EyeDxError
-from engine.models.vocabulary import is_healthy
 from engine.records.entries import Entry
-from engine.records.table import write_training_table
-from engine.storage import home
 from engine.training.advice import TASKS, make_canine_folders
-from engine.training.audit.wording import counted
-from engine.training.dataset import Dataset
-from engine.training.layouts import Columns, Sheet, aihub, find_tables, guess_columns, read_sheet
+from engine.training.layouts import guess_columns
 from engine.training.plan import Source
 from eyedx_gui import dialogs
 from eyedx_gui.jobs import JobRunner
+from eyedx_gui.training import opening
 from eyedx_gui.training.classes import ClassList
 from eyedx_gui.training.columns import ColumnsForm
 from eyedx_gui.training.draft import Draft
+from eyedx_gui.training.opening import Opened
 from eyedx_gui.training.parts import Page, Slot, Tile, even_grid
 from eyedx_gui.training.pictures import ThumbnailLoader
 from eyedx_gui.widgets import (
@@ -37,10 +34,10 @@ from eyedx_gui.widgets import (
     ProgressStrip,
     column,
     holder,
+    plain_caption,
     row,
 )
 
-MOST_CLASSES = 50
 HOW = (
     "Choose a folder that holds one folder for each class, or a table with a row for each image. "
     "A class needs at least 10 patients, and about 50 give figures worth trusting."
@@ -54,22 +51,9 @@ HOW_PAIRS = (
     "Choose a table with the columns cfp, oct and label, or a folder in which each class has a "
     "cfp and an oct folder with matching file names. A class needs at least 10 patients."
 )
-NO_HEALTHY = (
-    "No class is named healthy or normal. A model always names one of its classes, "
-    "so without one it will find a disease in every eye."
-)
 FILL_THEM = (
     "The folders are ready. Copy photos into them, then press Read again. Empty ones are ignored."
 )
-
-
-@dataclass(frozen=True)
-class Opened:
-    """A table that does not open as data still has its sheet, so that columns can be chosen."""
-
-    dataset: Dataset | None = None
-    sheet: Sheet | None = None
-    problem: str = ""
 
 
 class DataPage(Page):
@@ -132,11 +116,11 @@ class DataPage(Page):
     def open(self, source: Source) -> None:
         self.draft.source = source
         self._show_opened(Opened())
-        self._runner.start(lambda: _open(source))
+        self._runner.start(lambda: opening.read(source))
 
-    def _change_source(self, **changes: Columns | bool) -> None:
+    def _change_source(self, **changes: Any) -> None:
         if self.draft.source:
-            self.open(replace(self.draft.source, **changes))  # type: ignore[arg-type]
+            self.open(replace(self.draft.source, **changes))
 
     def _choose_folder(self) -> None:
         if folder := dialogs.choose_folder(self, "Choose a folder of labelled images"):
@@ -165,7 +149,7 @@ class DataPage(Page):
             self.open(Source(self._made))
 
     def _use_reviewed(self) -> None:
-        self._writer.start(partial(_write_reviewed, self._reviewed_entries()))
+        self._writer.start(partial(opening.write_reviewed, self._reviewed_entries()))
 
     def _offer_tables(self, tables: list[Path]) -> None:
         if len(tables) == 1:
@@ -174,7 +158,7 @@ class DataPage(Page):
         self.draft.source = None
         self._show_opened(Opened())
         question = Label("The reviewed cases are of several kinds. Which should it learn from?")
-        buttons = [Button(t.stem.replace("&", "&&"), partial(self.open, Source(t))) for t in tables]
+        buttons = [Button(plain_caption(t.stem), partial(self.open, Source(t))) for t in tables]
         self._list.put(Card(question, row(*buttons, STRETCH)))
 
     def _show_opened(self, opened: Opened) -> None:
@@ -189,7 +173,7 @@ class DataPage(Page):
         self._path.setText(str(source.path) if source else "")
         self.columns_button.setVisible(opened.sheet is not None)
         self.all_findings.setChecked(bool(source and source.all_findings))
-        self.all_findings.setVisible(bool(dataset and aihub.recognises(_files(dataset))))
+        self.all_findings.setVisible(bool(dataset and opening.is_aihub(dataset)))
         self.choose_task("pairs" if dataset and dataset.paired else self.draft.task)
 
     def _edit(self) -> None:
@@ -199,8 +183,8 @@ class DataPage(Page):
             edits = self.classes
             draft.source = replace(draft.source, left_out=edits.left_out, renames=edits.renames)
             try:
-                draft.dataset = _suited(draft.source.edited(opened), draft.task)
-                self.notice.say("\n".join(_notes(draft.dataset, draft.task)), "caution")
+                draft.dataset = opening.suited(draft.source.edited(opened), draft.task)
+                self.notice.say("\n".join(opening.notes(draft.dataset, draft.task)), "caution")
             except DataError as error:
                 self.notice.alert(str(error))
         elif self._opened.problem and draft.source and draft.source.path == self._made:
@@ -208,54 +192,5 @@ class DataPage(Page):
         else:
             self.notice.alert(self._opened.problem)
         shown = draft.dataset or opened
-        self.summary.say(summary(shown) if shown else "")
+        self.summary.say(opening.summary(shown) if shown else "")
         self.changed.emit()
-
-
-def summary(dataset: Dataset) -> str:
-    patients = len({sample.patient for sample in dataset.all_samples} - {""})
-    lone = len(dataset.lone_photos) + len(dataset.lone_scans)
-    parts = (
-        counted(len(dataset.samples), "pair" if dataset.paired else "image"),
-        f"{counted(lone, 'image')} with no partner" if lone else "",
-        counted(patients, "patient") if patients else "no patient numbers found",
-    )
-    return " · ".join(filter(None, parts))
-
-
-def _notes(dataset: Dataset, task: str) -> tuple[str, ...]:
-    fine = task == "other" or dataset.multi_label or any(map(is_healthy, dataset.labels))
-    return dataset.notes if fine else (NO_HEALTHY, *dataset.notes)
-
-
-def _files(dataset: Dataset) -> list[Path]:
-    return [sample.path for sample in dataset.samples[:1]]
-
-
-def _suited(dataset: Dataset, task: str) -> Dataset:
-    if task == "pairs" and not dataset.paired:
-        raise DataError(f"{dataset.source} holds no pairs. Choose other data, or another task.")
-    return dataset
-
-
-def _open(source: Source) -> Opened:
-    sheet = None
-    try:
-        if source.path.exists() and (tables := find_tables(source.path, source.columns)):
-            sheet = read_sheet(tables[0])
-        dataset = source.open()
-    except DataError as error:
-        return Opened(None, sheet, str(error))
-    advice = "Choose the column of labels." if sheet else "Put each class in a folder of its own."
-    if not dataset.labels:
-        return Opened(None, sheet, f"The images of {source.path} have no labels. {advice}")
-    if len(dataset.labels) > MOST_CLASSES:
-        problem = f"{source.path} has {len(dataset.labels):,} classes; the most is {MOST_CLASSES}."
-        return Opened(None, sheet, f"{problem} {advice}")
-    return Opened(dataset, sheet)
-
-
-def _write_reviewed(entries: list[Entry]) -> list[Path]:
-    folder = home("training") / "reviewed"
-    shutil.rmtree(folder, ignore_errors=True)
-    return write_training_table(entries, folder / "reviewed.csv")

@@ -18,7 +18,7 @@ from eyedx_gui.training.advanced import FILES, Advanced
 from eyedx_gui.training.draft import Draft
 from eyedx_gui.training.parts import Page, Tile, even_grid
 from eyedx_gui.training.trial import TrialCard
-from eyedx_gui.widgets import Button, Label, column, row
+from eyedx_gui.widgets import Button, Label, column, named, row
 
 EVERYDAY = ("quick", "lora")
 
@@ -37,7 +37,7 @@ class MethodPage(Page):
         self.trial, self.advanced = TrialCard(draft), Advanced()
         self.advanced_button = Button("Advanced")
         self.advanced_button.setCheckable(True)
-        self.command = QLineEdit(readOnly=True, accessibleName="The same as a command")
+        self.command = named(QLineEdit(readOnly=True), "The same as a command")
         self.command.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         copy = Button("Copy", lambda: QGuiApplication.clipboard().setText(self.command.text()))
         self.fill(

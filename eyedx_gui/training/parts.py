@@ -110,7 +110,8 @@ class Chooser(QComboBox):
     """Scrolling the page past it never changes it."""
 
     def __init__(self, name: str) -> None:
-        super().__init__(accessibleName=name)
+        super().__init__()
+        self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
 
@@ -118,8 +119,16 @@ class Chooser(QComboBox):
         event.ignore()
 
 
+def spaced_grid(across: int, down: int) -> QGridLayout:
+    grid = QGridLayout()
+    grid.setHorizontalSpacing(across)
+    grid.setVerticalSpacing(down)
+    grid.setContentsMargins(0, 0, 0, 0)
+    return grid
+
+
 def even_grid(widgets: Sequence[QWidget], columns: int, spacing: int = 10) -> QGridLayout:
-    grid = QGridLayout(spacing=spacing)
+    grid = spaced_grid(spacing, spacing)
     for place, widget in enumerate(widgets):
         grid.addWidget(widget, *divmod(place, columns))
     for place in range(columns):
@@ -128,7 +137,7 @@ def even_grid(widgets: Sequence[QWidget], columns: int, spacing: int = 10) -> QG
 
 
 def table(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> QGridLayout:
-    grid = QGridLayout(horizontalSpacing=20, verticalSpacing=8)
+    grid = spaced_grid(20, 8)
     for line, cells in enumerate((headers, *rows)):
         for place, text in enumerate(cells):
             grid.addWidget(Label(text, "" if line else "section", wrap=not place), line, place)

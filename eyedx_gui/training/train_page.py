@@ -58,9 +58,7 @@ class TrainPage(Page):
                 ("On the validation images", "Higher is better.", self.scores),
             )
         ]
-        layout = even_grid(charts, 2, spacing=14)
-        layout.setContentsMargins(0, 0, 0, 0)
-        self._charts = holder(layout)
+        self._charts = holder(even_grid(charts, 2, spacing=14))
         strip = RunStrip(self.runner, cancellable=False)
         status = Card(row(self.standing, STRETCH, *buttons), strip, self._advice, spacing=10)
         self.fill(status, self.notice, self._charts)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QWidget
@@ -41,8 +42,8 @@ class UsePage(Page):
         self.name = QLineEdit(maxLength=60)
         self.author = QLineEdit(maxLength=120)
         self.passages = {field: QPlainTextEdit(tabChangesFocus=True) for field in PASSAGES}
-        for passage in self.passages.values():
-            passage.setFixedHeight(66)
+        for field, passage in self.passages.items():
+            passage.setFixedHeight(110 if field == "limits" else 56)
         self.default = QCheckBox()
         names = even_grid([_titled("Name", self.name), _titled("Author", self.author)], 2, 14)
         passages = (_titled(title, self.passages[field]) for field, title in PASSAGES.items())
@@ -89,8 +90,8 @@ class UsePage(Page):
     def install(self) -> None:
         run, outcome = self.draft.run, self.draft.outcome
         assert run and outcome
-        texts = {field: each.toPlainText().strip() for field, each in self.passages.items()}
-        card = replace(outcome.model.card, author=self.author.text().strip(), **texts)  # type: ignore[arg-type]
+        texts: dict[str, Any] = {name: t.toPlainText().strip() for name, t in self.passages.items()}
+        card = replace(outcome.model.card, author=self.author.text().strip(), **texts)
         model = replace(outcome.model, name=self.name.text(), card=card)
         self.notice.say("")
         self._installer.start(partial(self._install, model, run, self.default.isChecked()))
