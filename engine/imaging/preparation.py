@@ -75,7 +75,7 @@ class Preparation:
 
     def finish(self, square: Pixels, prefiltered: bool = False) -> Pixels:
         """`prefiltered` images come with CLAHE or the median filter already applied."""
-        if self.filter == "flatten" or (self.filter in FILTERS and not prefiltered):
+        if self.filter in FILTERS and not (prefiltered and self.filter in ("clahe", "median")):
             square = FILTERS[self.filter](square)
         return FREQUENCY_VIEWS[self.stream](square) if self.stream in FREQUENCY_VIEWS else square
 

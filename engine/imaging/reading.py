@@ -16,9 +16,13 @@ from engine.imaging.formats import Format, Refusal
 from engine.imaging.pixels import Pixels
 
 
-def read_image(path: Path, at_least: int | None = None, frame: int = 0) -> Pixels:
-    """One frame. With `at_least` it may be reduced, keeping the shorter side that long."""
+def read_image(path: Path, at_least: int | None = None, frame: int | None = None) -> Pixels:
+    """One frame: of a volume, the middle one unless told, as the first is often blank.
+
+    With `at_least` it may be reduced, keeping the shorter side that long.
+    """
     frames = read_frames(path, at_least)
+    frame = len(frames) // 2 if frame is None else frame
     if frame >= len(frames):
         raise UnreadableImage(f"{path.name} has no frame {frame + 1}. Score the file again.")
     return frames[frame]

@@ -41,6 +41,8 @@ def read_checkpoint(path: Path) -> State:
             f"{path} is not a checkpoint that can be read safely. Choose a whole .safetensors "
             "file, or a .pth file that holds only weights."
         ) from error
+    if "register_tokens" in state:  # DINOv2's own file, which timm knows by its mask token
+        return state
     state = {
         name.replace("fc_norm.", "norm."): tensor
         for name, tensor in state.items()

@@ -65,13 +65,18 @@ def decide_volume(result: Result, model: Model, slices: Sequence[NDArray | None]
     scored = np.array([slices[index] for index in indices])
     whole = decide(result, model, over_volume(model, scored))
     overruled = not whole.abnormal and any(decide(result, model, each).abnormal for each in scored)
+    # Frames at the ends are often blank. Among the scans, gross disease may be why one looks odd.
+    unread = indices[-1] - indices[0] + 1 - len(indices)
+    doubtful = overruled or (unread > 0 and not whole.abnormal)
+    note = f"Frames that did not look like B-scans, and were not scored: {unread}." * (unread > 0)
     evidence = _odds(scored[:, model.labels.index(whole.leading_label)])
     strongest = np.argsort(-evidence)
     needed = np.searchsorted(np.cumsum(evidence[strongest]), DECIDING_SHARE * evidence.sum()) + 1
     return replace(
         whole,
-        uncertain=whole.uncertain or overruled,
-        urgency=max(whole.urgency, 1.5 * overruled),
+        reason=f"{whole.reason} {note}".strip(),
+        uncertain=whole.uncertain or doubtful,
+        urgency=max(whole.urgency, 1.5 * doubtful),
         slices=tuple(
             {} if each is None else dict(zip(model.labels, each.tolist(), strict=True))
             for each in slices

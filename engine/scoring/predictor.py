@@ -12,8 +12,10 @@ from numpy.typing import NDArray
 
 from engine.errors import ModelError
 from engine.imaging.pixels import Pixels
+from engine.jobs import Job
 from engine.models.branches import Branch
 from engine.models.model import STACK, Model
+from engine.networks.weights import fetch
 from engine.scoring.runtime import Runtime
 
 if TYPE_CHECKING:
@@ -34,6 +36,12 @@ class Encoding(NamedTuple):
 def decoding_size(branches: Sequence[Branch]) -> int:
     """The shorter side that an image is read at, in training and in scoring alike."""
     return max(SMALLEST_DECODE, *(branch.preparation.size for branch in branches))
+
+
+def fetch_backbones(model: Model) -> Job[None]:
+    for branch in model.branches:
+        if branch.borrows_weights:
+            yield from fetch(branch.encoder.backbone)
 
 
 def encode_frozen(branch: Branch, view: Pixels, runtime: Runtime) -> Encoding:

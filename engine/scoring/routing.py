@@ -20,10 +20,13 @@ DESCRIPTIONS = {
 def choose_model(models: Sequence[Model], looks: Looks) -> Model | None:
     """Of models in order of preference. One that learned this very kind of photo comes first."""
     able = [model for model in models if takes(model, looks)]
-    likeness = {m: m.profile.similarity(looks["photo"].appearance) for m in able if m.profile}
+    photo = looks.get("photo")
+    likeness = {m: m.profile.similarity(photo.appearance) for m in able if m.profile and photo}
     if likeness:
-        return next(m for m in likeness if likeness[m] >= max(likeness.values()) - AS_ALIKE)
-    return min(able, key=lambda model: -len(sources(model) & set(looks)), default=None)
+        able = [model for model in likeness if likeness[model] >= max(likeness.values()) - AS_ALIKE]
+    # A pair goes to a model for pairs if there is one, and a lone photo only if there is no other.
+    suited = [model for model in able if not photo or model.paired == ("scan" in looks)]
+    return next(iter(suited or able), None)
 
 
 def sources(model: Model) -> set[str]:
@@ -32,6 +35,8 @@ def sources(model: Model) -> set[str]:
 
 def takes(model: Model, looks: Looks) -> bool:
     used = sources(model) & set(looks)
+    if "scan" in looks and "scan" not in used:  # or a pair's answer would pass for its scan's too
+        return False
     return has_enough(model, used) and all(_fits(model, each, looks[each]) for each in used)
 
 

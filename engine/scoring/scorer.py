@@ -21,7 +21,7 @@ from engine.networks.weights import fetch
 from engine.scoring import routing
 from engine.scoring.decision import decide, decide_volume
 from engine.scoring.devices import NAMES
-from engine.scoring.predictor import SMALLEST_DECODE, Predictor, decoding_size
+from engine.scoring.predictor import SMALLEST_DECODE, Predictor, decoding_size, fetch_backbones
 from engine.scoring.recognition import GLANCE, Look, recognise
 from engine.scoring.results import HeatMap, Result, Status
 from engine.scoring.runtime import Runtime
@@ -39,6 +39,7 @@ class Scorer:
         self._models = [model] if model else self._library.models()
         self._runtime = Runtime(device)
         self._predictors = {each: Predictor(each, self._runtime) for each in self._models}
+        self._unusable: dict[Model, str] = {}
 
     @property
     def device_name(self) -> str:
@@ -54,11 +55,16 @@ class Scorer:
         return tuple(dict.fromkeys(label for model in self._models for label in model.labels))
 
     def warm_up(self) -> Job[None]:
-        """Fetch the backbones that are not yet on this computer."""
+        """Fetch missing backbones. One that cannot be had holds up only its own model's cases."""
         yield from fetch(GLANCE.encoder.backbone)
-        for branch in (branch for model in self._models for branch in model.branches):
-            if branch.borrows_weights:
-                yield from fetch(branch.encoder.backbone)
+        for model in self._models:
+            try:
+                if model not in self._unusable:
+                    yield from fetch_backbones(model)
+            except ModelError as error:
+                if self._chosen:
+                    raise
+                self._unusable[model] = f"{model.name} cannot be used yet. {error}"
 
     def cases(self, files: Sequence[Path]) -> Job[list[Case]]:
         def kind_of(path: Path) -> Kind:
@@ -122,6 +128,8 @@ class Scorer:
         result = Result(case, Status.OK, kind=look.kind, model=named.name if named else "")
         if model is None:
             return _refused(result, Status.WRONG_TYPE, routing.refusal(looks, self._chosen))
+        if model in self._unusable:
+            return _refused(result, Status.WRONG_TYPE, self._unusable[model])
         if len(frames.get("photo", ())) > 1:
             reason = f"This file holds {len(first)} photos. Export each one as a file of its own."
             return _refused(result, Status.WRONG_TYPE, reason)

@@ -1,6 +1,7 @@
 """Features of frozen backbones, kept by image content so that training again is quick."""
 
 import hashlib
+import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -21,15 +22,18 @@ class FeatureCache:
     def __init__(self, key: str) -> None:
         name = hashlib.sha256(f"{key} {__version__}".encode()).hexdigest()[:16]
         self._folder = home("cache", "features", name)
+        self._locks = [threading.Lock() for _ in range(64)]
 
     def get(self, image: Path, compute: Callable[[], NDArray]) -> NDArray[np.float32]:
         path = self._folder / f"{digest(image)[:32]}.npy"
-        if path.exists():
-            return np.load(path)
-        features = compute()
-        with writing(path) as scratch:
-            np.save(scratch, features)
-        return features
+        # A photo with several scans is asked for by several threads at once.
+        with self._locks[hash(path) % len(self._locks)]:
+            if path.exists():
+                return np.load(path)
+            features = compute()
+            with writing(path) as scratch:
+                np.save(scratch, features)
+            return features
 
 
 def frozen_features(

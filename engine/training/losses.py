@@ -27,10 +27,13 @@ class Loss(nn.Module):
     ) -> Tensor:
         loss = self.classification(logits, targets)
         whole = present.all(1)
-        # With too few pairs every canonical correlation is 1, whatever the features.
-        if self.settings.dcca_weight and len(mapped) == 2 and whole.sum() > mapped[0].shape[1] + 1:
-            correlation = canonical_correlations(mapped[0][whole], mapped[1][whole]).mean()
-            loss = loss - self.settings.dcca_weight * correlation.to(loss)
+        # With few pairs for its dimensions, every canonical correlation is 1 whatever the
+        # features. So a small batch correlates only the first dimensions of the shared space.
+        dimensions = int(whole.sum()) // 2
+        if self.settings.dcca_weight and len(mapped) == 2 and dimensions >= 2:
+            first, second = (view[whole, :dimensions] for view in mapped)
+            correlation = canonical_correlations(first, second)
+            loss = loss - self.settings.dcca_weight * correlation.mean().to(loss)
         return loss
 
     def classification(self, logits: Tensor, targets: Tensor) -> Tensor:

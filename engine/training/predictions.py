@@ -10,10 +10,9 @@ from engine.imaging.cases import Kind
 from engine.imaging.reading import read_image
 from engine.jobs import Job, each
 from engine.models.model import Model
-from engine.networks.weights import fetch
 from engine.scoring import routing
 from engine.scoring.decision import is_uncertain
-from engine.scoring.predictor import Predictor, decoding_size
+from engine.scoring.predictor import Predictor, decoding_size, fetch_backbones
 from engine.scoring.runtime import Runtime
 from engine.training.dataset import Dataset, Sample
 from engine.training.examples import Example
@@ -29,9 +28,7 @@ class Predictions:
 
 
 def predict(model: Model, dataset: Dataset, device: str = "auto") -> Job[Predictions]:
-    for branch in model.branches:
-        if branch.borrows_weights:
-            yield from fetch(branch.encoder.backbone)
+    yield from fetch_backbones(model)
     runtime = Runtime(device)
     predictor, size = Predictor(model, runtime), decoding_size(model.branches)
     kind = yield from kind_of([sample.path for sample in dataset.samples], runtime)

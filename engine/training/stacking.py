@@ -1,6 +1,8 @@
 """MST-EDS: a classifier on each backbone's features, and a meta-learner on their opinions."""
 
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -105,8 +107,9 @@ def _standalone(
     )
     plain = Calibration((1.0,) * count, (0.0,) * count)
     model = Model(settings.backbone, dataset.labels, False, settings, plain)
-    model = model.save_new(run.folder / f"backbone-{index}.eyedx", fitted.weights)
-    predictions = yield from predict(model, dataset, run.runtime.device)
+    with TemporaryDirectory() as scratch:
+        model = model.save_new(Path(scratch, "backbone.eyedx"), fitted.weights)
+        predictions = yield from predict(model, dataset, run.runtime.device)
     own = {
         name.replace("encoders.0.", f"encoders.{index}.", 1): value
         for name, value in fitted.weights.items()

@@ -27,8 +27,9 @@ PROFILED = 600
 
 def suit(settings: Settings, dataset: Dataset, runtime: Runtime) -> Job[Settings]:
     """Settle each "auto", and turn off what has no meaning for this data."""
+    _check_network(settings)
     kind, streams = settings.kind, settings.streams
-    if streams == "scan":
+    if streams == "scan" and dataset.paired:
         kind = Kind.OCT.value
     if kind == "auto":
         kind = (yield from kind_of(_photos(dataset), runtime)).value
@@ -40,22 +41,33 @@ def suit(settings: Settings, dataset: Dataset, runtime: Runtime) -> Job[Settings
             f"{settings.recipe} needs fundus and OCT pairs, and {dataset.source} has none. "
             "Give a table with cfp and oct columns, or folders of those names."
         )
-    if kind == Kind.OCT and "scan" not in settings.stream_names:
+    if not settings.paired and (kind == Kind.OCT) != ("scan" in settings.stream_names):
+        wanted, held = ("photos", "OCT scans") if kind == Kind.OCT else ("OCT scans", "photos")
         raise DataError(
-            f"{settings.recipe} learns from photos, and {dataset.source} holds OCT scans. "
-            "Choose the quick or lora recipe."
+            f"With streams={streams}, {settings.recipe} learns from {wanted}, and "
+            f"{dataset.source} holds {held}. Choose the quick or lora recipe as it comes."
         )
     if not settings.paired or settings.head != "shared":
         settings = replace(settings, drop_photo=0, drop_scan=0, dcca_weight=0)
-    if dataset.lone_scans and not dataset.part("train").samples:
-        settings = replace(settings, loose_pairs=True)
+    if dataset.prefiltered:  # images that are scored later must get the filters that these have
+        settings = replace(settings, photo_filter="clahe", scan_filter="median")
+    only_lone = bool(dataset.lone_scans) and not dataset.part("train").samples
+    loose = (settings.loose_pairs or only_lone) and settings.head != "logistic"
+    return replace(settings, loose_pairs=loose)
+
+
+def _check_network(settings: Settings) -> None:
     if settings.head == "logistic" and settings.tuning != "frozen":
         raise TrainingError("A logistic head needs tuning=frozen. To tune, choose the lora recipe.")
-    if settings.tuning != "full" and any(not each.repository for each in settings.backbones):
+    from_nothing = any(not backbone.repository for backbone in settings.backbones)
+    if from_nothing and (settings.tuning != "full" or settings.frozen_blocks):
         raise TrainingError(
-            f"{settings.backbone} has no pretrained weights, so it needs tuning=full."
+            f"{settings.backbone} has no pretrained weights, so all of it must learn. "
+            "Set tuning=full and frozen_blocks=0, or choose the rht-net recipe."
         )
-    return settings
+    for file in filter(None, (settings.checkpoint, settings.scan_checkpoint)):
+        if not Path(file).is_file():
+            raise TrainingError(f"The checkpoint {file} cannot be found. Check its path.")
 
 
 def check_data(dataset: Dataset, settings: Settings) -> None:

@@ -17,7 +17,7 @@ from engine.models.model import SUFFIX, Model
 from engine.models.settings import Settings
 from engine.networks.weights import fetch
 from engine.scoring.runtime import Runtime
-from engine.storage import digest, writing
+from engine.storage import digest, home, writing
 from engine.training.audit import audit
 from engine.training.calibrating import choose_threshold, fit_calibration
 from engine.training.dataset import Dataset
@@ -54,9 +54,11 @@ def train(
         fitted = yield from fit(dataset, settings, run)
     yield Progress("Calibrating")
     model = replace(_calibrated(out.stem, dataset, settings, fitted), profile=profile)
+    if not is_main_process():  # its batch statistics differ a little, so it must not write `out`
+        spare = home("cache") / f"process-{os.environ['RANK']}{SUFFIX}"
+        return model.save_new(spare, fitted.weights, fitted.stack)
     model = model.save_new(out, fitted.weights, fitted.stack)
-    if is_main_process():
-        shutil.rmtree(checkpoint_folder(out), ignore_errors=True)
+    shutil.rmtree(checkpoint_folder(out), ignore_errors=True)
     return model
 
 

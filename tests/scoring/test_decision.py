@@ -59,3 +59,11 @@ def test_a_map_is_stronger_with_the_evidence_and_faint_far_below_the_threshold(
     low, high = sorted([one, other])
     assert 0 <= strength(low, threshold) <= strength(high, threshold) <= 1
     assert strength(threshold / 2, threshold) < 0.1
+
+
+def test_a_healthy_volume_with_an_unscored_frame_among_its_scans_is_uncertain():
+    clear = np.array([0.98, 0.01, 0.01])
+    assert not decide_volume(BLANK, CLASSES, [None, clear, clear]).uncertain
+    result = decide_volume(BLANK, CLASSES, [clear, None, clear])
+    assert result.uncertain
+    assert "not scored: 1" in result.reason

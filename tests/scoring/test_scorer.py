@@ -170,3 +170,14 @@ def test_a_pair_a_scan_and_a_volume_go_to_macula(scorer, data, tmp_path):
     macula = Scorer(Library().get("macula"), "cpu")
     assert finish(macula.cases([photo, scan])) == [pair.case]
     assert next(macula.score([Case(photo)])).status is Status.WRONG_TYPE
+
+
+def test_a_backbone_that_cannot_be_had_holds_up_only_its_own_model(monkeypatch):
+    fundus = Library().get("fundus")
+    gated = replace(fundus.settings, backbone="retfound-oct", kind="oct", streams="scan")
+    Library().install(replace(fundus, name="gated", settings=gated))
+    finish(Scorer(fundus).warm_up())
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    scorer = Scorer(device="cpu")
+    finish(scorer.warm_up())
+    assert next(scorer.score([Case(SAMPLE)])).status is Status.OK

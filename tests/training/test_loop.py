@@ -107,7 +107,7 @@ def test_two_processes_train_one_model(photo, tmp_path):
         photo(f"data/{'ab'[number % 2]}/{number}.png", tint=(1, 0.2 + 0.7 * (number % 2), 0.3))
     out = tmp_path / "m.eyedx"
     launch = "-m torch.distributed.run --nproc-per-node 2 --master-addr 127.0.0.1 -m engine.cli"
-    small = "--recipe lora --size 56 --epochs 2 --device cpu --no-test --set depth=2"
+    small = "--recipe lora --size 56 --epochs 2 --device cpu --set depth=2"
     small += " --set frozen_blocks=0 --set kind=fundus --set batch_size=8"
     command = [sys.executable, *launch.split(), "train", tmp_path / "data", "--out", out]
     loopback = os.environ | {"GLOO_SOCKET_IFNAME": "lo"}

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from engine.errors import DataError
+from engine.errors import DataError, EyeDxError
 from engine.imaging.cases import Case
 from engine.imaging.reading import read_image
 from engine.jobs import finish
@@ -136,3 +136,18 @@ def test_a_model_of_external_eyes_takes_them_and_nothing_else(data, tiny, tmp_pa
     assert np.mean(accepted(sample.path for sample in eyes.part("test").samples)) > 0.85
     others = [*(data / "not_eye/pet").iterdir()][:8], [*(data / "kermany/dme").iterdir()][:3]
     assert not any(accepted([*others[0], *others[1], data / "odir/images/0_right.jpg"]))
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"backbone": "rht", "tuning": "full", "frozen_blocks": 4}, "all of it must learn"),
+        ({"streams": "scan"}, "holds photos"),
+        ({"checkpoint": "mistyped.pth"}, "cannot be found"),
+    ],
+)
+def test_settings_that_would_make_a_false_model_are_refused(
+    spotted, tiny, tmp_path, changes, message
+):
+    with pytest.raises(EyeDxError, match=message):
+        finish(train(spotted, tiny("lora", **changes), tmp_path / "m.eyedx"))
