@@ -39,7 +39,7 @@ class StatusBar(QStatusBar):
         self.device.setText(f"Device: {name}")
 
     def _choose_device(self, device: str) -> None:
-        """What "automatic" comes to is shown once something has been scored."""
+        """What "automatic" comes to is shown once a worklist is open."""
         self.preferences.device = device
         self.show_device(DEVICES.get(device, device))
         self.device_chosen.emit()

@@ -122,6 +122,7 @@ class Scoring(QObject):
             scorer = scorer_for(model)
             return scorer
 
+        yield Device(scorer.device_name, scorer.notice)
         if not self.paused:
             if incoming := worklist.state.get(INCOMING):
                 intake = yield from backlog.take_in(worklist, list(map(Path, incoming)), scorer)
