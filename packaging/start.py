@@ -83,7 +83,7 @@ def install_project(extras: str) -> None:
     print(f"Setting EyeDx up in {ENVIRONMENT}. This takes a few minutes, once.", flush=True)
     if not succeeds(sys.executable, "-m", "venv", ENVIRONMENT):
         sys.exit(f"{ENVIRONMENT} cannot be made. Move EyeDx to a folder that you can write to.")
-    pip = [PYTHON, "-m", "pip", "install", "--no-compile"]
+    pip = [PYTHON, "-m", "pip", "install"]
 
     # uv knows where PyTorch keeps its builds. The CPU one is several gigabytes smaller.
     backend = "auto" if shutil.which("nvidia-smi") else "cpu"
