@@ -45,7 +45,7 @@ def warp(
 ) -> Pixels:
     size = len(image)
     angle, scale = random.uniform(-degrees, degrees), random.uniform(*zoom)
-    matrix = cv2.getRotationMatrix2D((size / 2, size / 2), angle, scale)
+    matrix = np.array(cv2.getRotationMatrix2D((size / 2, size / 2), angle, scale), float)
     taller = stretch ** random.uniform(-1, 1)
     matrix[1] = matrix[1] * taller + [0, 0, (1 - taller) * size / 2]
     matrix[:, 2] += random.uniform(-shift, shift, 2) * size

@@ -1,6 +1,7 @@
 """Between a model's description and its torch network."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -12,7 +13,7 @@ from engine.models.model import Model
 from engine.models.settings import Settings
 from engine.networks.encoder import Encoder
 from engine.networks.network import Network
-from engine.networks.tuning import merge_adapters
+from engine.networks.tuning import LORA_SCALE, adapted_layers
 from engine.networks.weights import weights_file
 
 
@@ -30,14 +31,30 @@ def pretrained_encoder(branch: Branch) -> Encoder:
 
 
 def trained_network(model: Model) -> Network:
-    """Ready to score. Every weight comes from the model file or from its named backbone."""
-    encoders = [
-        pretrained_encoder(branch) if branch.borrows_weights else Encoder(branch.encoder, None)
-        for branch in model.branches
-    ]
+    """Ready to score. Every weight comes from the model file or from its named backbone.
+
+    Adapters are added into their layers, so scoring pays nothing for them, nor for importing peft.
+    """
+    encoders, adapted = [], []
+    for index, branch in enumerate(model.branches):
+        design = branch.encoder
+        plain = replace(design, tuning="frozen") if design.tuning == "lora" else design
+        encoder = Encoder(plain, weights_file(design.backbone) if branch.borrows_weights else None)
+        encoders.append(encoder)
+        if design.tuning == "lora":
+            adapted += [f"encoders.{index}.{name}" for name in adapted_layers(encoder, design)]
     network = Network(encoders, head_design(model.settings, len(model.labels)))
-    load_weights(network, model.settings, model.weights(), model.file)
-    merge_adapters(network)
+    weights = {name.replace(".base_layer", ""): value for name, value in model.weights().items()}
+    try:
+        adapters = {
+            name: [weights.pop(f"{name}.lora_{half}.default.weight") for half in "BA"]
+            for name in adapted
+        }
+        load_weights(network, model.settings, weights, model.file)
+        for name, (up, down) in adapters.items():
+            network.get_parameter(f"{name}.weight").data += LORA_SCALE * torch.tensor(up @ down)
+    except (KeyError, RuntimeError, ValueError) as error:
+        raise _misfit(model.file) from error
     return network.requires_grad_(False).eval()
 
 
@@ -59,9 +76,13 @@ def load_weights(
     """Strictly: a silent mismatch would leave random weights behind the predictions."""
     expected = {name: tuple(value.shape) for name, value in own_weights(network, settings).items()}
     if expected != {name: value.shape for name, value in weights.items()}:
-        raise ModelError(
-            f"The weights in {source} do not fit this network. "
-            "Use the settings that it was trained with, or export the model again."
-        )
+        raise _misfit(source)
     state = {name: torch.tensor(value) for name, value in weights.items()}
     network.load_state_dict(state, strict=False)
+
+
+def _misfit(source: Path) -> ModelError:
+    return ModelError(
+        f"The weights in {source} do not fit this network. "
+        "Use the settings that it was trained with, or export the model again."
+    )

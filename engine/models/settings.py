@@ -107,7 +107,7 @@ class Settings:
 
     def changed(self, texts: Mapping[str, str]) -> Self:
         """With some settings replaced by values as a user types them."""
-        types = {each.name: type(each.default) for each in fields(self)}
+        types: dict[str, type] = {each.name: type(each.default) for each in fields(self)}
         values: dict[str, Any] = {}
         for typed, text in texts.items():
             name = typed.strip().lower().replace("-", "_")

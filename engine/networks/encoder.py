@@ -57,7 +57,7 @@ class Encoder(nn.Module):
         body.blocks, body.norm = blocks[:-1], nn.Identity()
         if self.design.skip_corners:
             kept = torch.cat([torch.arange(self.prefix), self.prefix + self.cells])
-            body.patch_drop = KeepTokens(kept)
+            body.set_submodule("patch_drop", KeepTokens(kept))
 
     def forward(self, images: Tensor) -> Tensor:
         """(batch, size, size, 3) RGB from 0 to 255, of any type, to (batch, width)."""

@@ -8,6 +8,8 @@ from torch import Tensor, nn
 from engine.errors import ModelError
 from engine.networks.design import EncoderDesign
 
+LORA_SCALE = 2  # an adapter adds this multiple of B times A to its layer's weight
+
 
 class SplitQKV(nn.Module):
     """timm fuses the three projections. Apart, the query and value can be adapted alone."""
@@ -24,36 +26,29 @@ class SplitQKV(nn.Module):
 
 
 def choose_trainable(encoder: nn.Module, design: EncoderDesign) -> None:
-    blocks = [name for name, _ in encoder.named_modules() if re.search(r"blocks\.\d+$", name)]
-    learning = blocks[design.frozen_blocks :]
     encoder.requires_grad_(design.tuning == "full" and not design.frozen_blocks)
     if design.tuning == "full":
-        for name in (*learning, "top"):
+        for name in (*_learning_blocks(encoder, design), "top"):
             encoder.get_submodule(name).requires_grad_(True)
     elif design.tuning == "lora":
-        _add_adapters(encoder, learning, design)
+        from peft import LoraConfig, inject_adapter_in_model
+
+        rank, targets = design.lora_rank, adapted_layers(encoder, design)
+        config = LoraConfig(r=rank, lora_alpha=LORA_SCALE * rank, target_modules=targets)
+        inject_adapter_in_model(config, encoder)
 
 
-def merge_adapters(network: nn.Module) -> None:
-    """Fold the adapters into the weights, so that scoring pays nothing for them."""
-    for name, layer in list(network.named_modules()):
-        if hasattr(layer, "lora_A"):
-            layer.merge()  # type: ignore[operator]
-            network.set_submodule(name, layer.get_submodule("base_layer"))
-
-
-def _add_adapters(encoder: nn.Module, blocks: list[str], design: EncoderDesign) -> None:
-    from peft import LoraConfig, inject_adapter_in_model
-
+def adapted_layers(encoder: nn.Module, design: EncoderDesign) -> list[str]:
+    """The names of the layers that get adapters, splitting fused projections where needed."""
     wanted = design.backbone.lora_targets
     if design.lora_targets == "query-value":
         wanted = ("q", "v")
         for name, layer in list(encoder.named_modules()):
             if name.endswith(".qkv") and isinstance(layer, nn.Linear):
-                encoder.set_submodule(name, SplitQKV(layer))
+                encoder.set_submodule(name, SplitQKV(layer).requires_grad_(False))
     targets = [
         name
-        for block in blocks
+        for block in _learning_blocks(encoder, design)
         for name, _ in encoder.get_submodule(block).named_modules(prefix=block)
         if name.rpartition(".")[2] in wanted
     ]
@@ -62,7 +57,9 @@ def _add_adapters(encoder: nn.Module, blocks: list[str], design: EncoderDesign) 
             f"{design.backbone.name} has no {design.lora_targets} layers to adapt after "
             f"{design.frozen_blocks} frozen blocks. Freeze fewer, or choose other LoRA targets."
         )
-    rank = design.lora_rank
-    inject_adapter_in_model(
-        LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=targets), encoder
-    )
+    return targets
+
+
+def _learning_blocks(encoder: nn.Module, design: EncoderDesign) -> list[str]:
+    blocks = [name for name, _ in encoder.named_modules() if re.search(r"blocks\.\d+$", name)]
+    return blocks[design.frozen_blocks :]

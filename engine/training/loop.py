@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from typing import Any
 
 import numpy as np
 import torch
@@ -52,7 +53,7 @@ class Loop:
         kind = torch.optim.Adam if settings.optimiser == "adam" else torch.optim.AdamW
         # Standardised features average zero, so the bias alone must find each label's base rate.
         bias = self.network.head.last.bias
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": [each for each in self.learning if each is not bias], "pace": 1},
             {"params": [bias], "pace": 30 if settings.head == "linear" else 1},
         ]

@@ -60,7 +60,7 @@ def fit_stack(dataset: Dataset, settings: Settings, run: Run) -> Job[Fit]:
         weights |= own
         parts.append(features)
         report(f"{backbone.name} alone", calls[shown])
-        candidates = []
+        candidates: list[tuple[Any, NDArray]] = []
         for name in CLASSIFIERS:
             yield Progress(f"Fitting classifiers on {backbone.name}", len(candidates), 3)
             for pca in sorted({1, settings.pca}, reverse=True):

@@ -8,12 +8,14 @@ import torch
 
 from engine.errors import ModelError
 from engine.models.branches import branches, head_design
+from engine.models.building import new_network, own_weights, trained_network
+from engine.models.calibration import Calibration
+from engine.models.model import Model
 from engine.models.recipes import RECIPES
 from engine.networks.backbones import BACKBONES, find_backbone
 from engine.networks.design import EncoderDesign
 from engine.networks.encoder import Encoder
 from engine.networks.network import Network
-from engine.networks.tuning import merge_adapters
 
 
 def untrained(settings, outputs):
@@ -71,21 +73,32 @@ def test_two_retfound_encoders_have_the_papers_adapters():
     assert count(p for p in network.parameters() if p.requires_grad) == pytest.approx(3e6, rel=0.05)
 
 
-def test_adapters_on_query_and_value_all_learn_and_merge_without_a_change():
-    design = EncoderDesign(
-        BACKBONES["deit-s"], 32, depth=2, tuning="lora", lora_targets="query-value"
+@pytest.mark.parametrize("targets", ["wide", "query-value"])
+@pytest.mark.parametrize("local", [False, True])
+def test_adapters_all_learn_and_load_merged_with_pefts_own_output(
+    targets, local, reference, tiny, tmp_path
+):
+    torch.save(reference.state_dict(), tmp_path / "local.pth")
+    source = {"backbone": "deit-s", "checkpoint": str(tmp_path / "local.pth")} if local else {}
+    settings = tiny("lora", kind="fundus", streams="photo", lora_targets=targets, **source)
+    network = new_network(settings, 2).eval()
+    (encoder,) = network.branches
+    adapters, batch = (
+        [p for p in encoder.parameters() if p.requires_grad],
+        images(encoder.design.size),
     )
-    encoder = Encoder(design, None).eval()
-    adapters = [p for p in encoder.parameters() if p.requires_grad]
     for adapter in adapters:
         torch.nn.init.normal_(adapter, std=0.05)
-    before = encoder(images(32))
-    (before * torch.randn_like(before)).sum().backward()
+    trained = encoder(batch)
+    (trained * torch.randn_like(trained)).sum().backward()
     assert len(adapters) == 8
     assert all(adapter.grad.abs().max() > 0 for adapter in adapters)
-    merge_adapters(encoder)
-    assert not any("lora" in name for name in encoder.state_dict())
-    assert torch.allclose(encoder(images(32)), before, atol=1e-4)
+
+    weights = {name: value.numpy() for name, value in own_weights(network, settings).items()}
+    model = Model("m", ("a", "b"), False, settings, Calibration((1, 1), (0, 0)))
+    (tmp_path / "local.pth").unlink()
+    loaded = trained_network(model.save_new(tmp_path / "m.eyedx", weights))
+    assert torch.allclose(loaded.branches[0](batch), trained, atol=1e-3)
 
 
 @pytest.fixture(scope="module")
