@@ -20,7 +20,7 @@ class Curves(QWidget):
         super().__init__(accessibleName=name)
         self._titles, self._format = titles, ".0%" if shares else ".2f"
         self._shares = shares
-        self.setMinimumHeight(280)
+        self.setMinimumHeight(240)
         self.clear(1)
 
     def clear(self, epochs: int) -> None:

@@ -1,5 +1,6 @@
 """Step 4: the run, which goes on in another process."""
 
+import math
 from collections.abc import Generator
 from functools import partial
 
@@ -201,8 +202,7 @@ class TrainPage(Page):
             if self._finishing:
                 return "Finishing and measuring the model", meanwhile
             if run and self._epoch:
-                epochs = run.settings.epochs
-                return f"Epoch {min(int(self._epoch) + 1, epochs)} of {epochs}", meanwhile
+                return f"Epoch {math.ceil(self._epoch)} of {run.settings.epochs}", meanwhile
             return "Training", meanwhile
         if self.draft.outcome:
             return "Trained", ""
