@@ -11,6 +11,7 @@ from engine.errors import DataError, TrainingError
 from engine.jobs import Job, Progress
 from engine.models.model import SUFFIX, Model
 from engine.models.settings import Settings
+from engine.models.vocabulary import plain
 from engine.storage import home, writing
 from engine.training.audit import Audit
 from engine.training.dataset import Dataset, Sample
@@ -29,6 +30,17 @@ MEASURING = "Measuring the model on the held-out images"
 class Outcome:
     model: Model  # with the held-out figures on its card
     evaluation: "Evaluation"
+
+    @property
+    def cautions(self) -> tuple[str, ...]:
+        """A model that always names the commonest class can still show a fair accuracy."""
+        missed = [
+            plain(label)
+            for label, measures in self.evaluation.metrics.per_label.items()
+            if measures.sensitivity and measures.sensitivity.value < 0.5
+        ]
+        poor = [f"It misses most cases of {', '.join(missed)}. Do not rely on it for those."]
+        return (*poor * bool(missed), *self.evaluation.warnings, *self.evaluation.notes)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from engine.models.library import Library
 from engine.models.vocabulary import plain
 from engine.training.audit.wording import counted
+from engine.training.runs import Outcome
 from eyedx_gui.training.cases import CasesDialog
 from eyedx_gui.training.comparing import CompareCard
 from eyedx_gui.training.confusion import Matrix
@@ -39,18 +40,16 @@ class ResultsPage(Page):
     def enter(self) -> None:
         outcome = self.draft.outcome
         if outcome and outcome.evaluation is not self._shown:
-            self._show(outcome.evaluation)
+            self._show(outcome)
         self.comparison.list_models()
 
-    def _show(self, evaluation: "Evaluation") -> None:
-        self._shown = evaluation
+    def _show(self, outcome: Outcome) -> None:
+        self._shown = evaluation = outcome.evaluation
         self.subtitle.setText(
             f"On {counted(len(evaluation.samples), 'held-out case')} that played no part in "
             "training. Each range is a 95% interval: the true figure very probably lies in it."
         )
-        self.warning.say(
-            "\n".join(f"•  {each}" for each in (*evaluation.warnings, *evaluation.notes)), "caution"
-        )
+        self.warning.say("\n".join(f"•  {each}" for each in outcome.cautions), "caution")
         headlines = [_headline(each) for each in evaluation.headlines()]
         self.matrices = [Matrix(each, self.cases.show_cases) for each in evaluation.confusions]
         confusion = Card(

@@ -112,7 +112,7 @@ class TrainPage(Page):
             f"{counted(learn, unit)} to learn from, {validate:,} to validate on, and {test:,} "
             "held out for the test."
         )
-        self._charts.setVisible(run.settings.head != "logistic")
+        self._charts.setVisible(self.runner.busy and run.settings.head != "logistic")
         self._clear_curves()
         self._show_standing()
 
@@ -171,6 +171,7 @@ class TrainPage(Page):
             if epoch < self._epoch - 1e-6:  # the epochs are being replayed, or a stack moves on
                 self._clear_curves()
             self._epoch = epoch
+            self._charts.show()
             for curves in (self.loss, self.scores):
                 curves.add(epoch, progress.figures)
         else:

@@ -148,7 +148,7 @@ def _suggested_card(run: SavedRun, outcome: Outcome) -> dict[str, str]:
     return {
         "intended_use": f"A second opinion on {TASKS[run.task].subject}. It makes no diagnosis.",
         "training_data": f"{size}: {listed}.",
-        "limits": " ".join((LIMITS, *outcome.evaluation.warnings, *outcome.evaluation.notes)),
+        "limits": " ".join((LIMITS, *outcome.cautions)),
     }
 
 
