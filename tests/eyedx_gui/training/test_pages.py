@@ -74,7 +74,7 @@ def test_reviewed_cases_become_the_data(trainer):
     user.settle().press("A")
     user.window.tabs.setCurrentWidget(user.window.training)
     clinician.press(data.reviewed_button)
-    assert [sample.path for sample in clinician.wizard.draft.dataset.samples] == [SAMPLE]
+    assert [sample.path for sample in clinician.wizard.draft.dataset.samples] == [SAMPLE.resolve()]
 
 
 def test_nothing_starts_on_bad_settings_or_downloads_unasked(trainer, shapes, monkeypatch):
