@@ -14,6 +14,7 @@ from engine.errors import ModelError
 from engine.imaging.pixels import Pixels
 from engine.jobs import Job
 from engine.models.branches import Branch
+from engine.models.logistic_head import logits_of
 from engine.models.model import STACK, Model
 from engine.networks.weights import fetch
 from engine.scoring.runtime import Runtime
@@ -91,6 +92,8 @@ class Predictor:
     def probabilities(self, features: NDArray[np.float32]) -> NDArray[np.float64]:
         if self.model.settings.head == "stack":
             logits = self._stack.logits(features[None])[0]
+        elif self.model.settings.head == "logistic":
+            logits = logits_of(self._head_weights, features)
         else:
             key = f"{self._identity} head"
             logits = self.runtime.run(key, lambda: self.network.head, features[None])[0][0]
@@ -124,6 +127,12 @@ class Predictor:
     @cached_property
     def _identity(self) -> str:
         return f"{self.model.id} {self.model.settings}"
+
+    @cached_property
+    def _head_weights(self) -> dict[str, NDArray]:
+        return {
+            name: each for name, each in self.model.weights().items() if name.startswith("head.")
+        }
 
     @cached_property
     def _stack(self) -> "Stack":

@@ -7,6 +7,7 @@ from sklearn.metrics import log_loss
 
 from engine.jobs import Job, Progress
 from engine.models.branches import branches
+from engine.models.logistic_head import BIAS, WEIGHT, logits_of, standardised, standardising
 from engine.models.settings import Settings
 from engine.training.dataset import Dataset
 from engine.training.examples import examples_of, targets_of
@@ -14,7 +15,6 @@ from engine.training.features import frozen_features
 from engine.training.fitting import Fit, Run
 
 STRENGTHS = (0.003, 0.01, 0.03, 0.1)  # scikit-learn's C; validation data chooses
-EPSILON = 1e-5  # what the head's batch norm adds to each variance
 
 
 def fit_logistic(dataset: Dataset, settings: Settings, run: Run) -> Job[Fit]:
@@ -32,8 +32,8 @@ def logistic_head(
     features: NDArray, targets: NDArray, training: int, multi_label: bool
 ) -> tuple[dict[str, NDArray], NDArray]:
     """Fit on the first `training` rows. Returns a linear head's weights, and the rest's logits."""
-    mean, variance = features[:training].mean(0), features[:training].var(0)
-    standard = (features - mean) / np.sqrt(variance + EPSILON)
+    head = standardising(features[:training])
+    standard = standardised(head, features)
     fitted_on = np.arange(len(features)) < training
     if multi_label:
         graded = ~np.isnan(targets.T)
@@ -47,14 +47,8 @@ def logistic_head(
     bias = np.concatenate([each.intercept_ for each in fits]).astype(np.float32)
     if len(bias) < targets.shape[1]:  # for two classes, scikit-learn keeps one line
         weight, bias = np.concatenate([-weight, weight]) / 2, np.concatenate([-bias, bias]) / 2
-    head = {
-        "head.classifier.0.running_mean": mean,
-        "head.classifier.0.running_var": variance,
-        "head.classifier.0.num_batches_tracked": np.array(1),
-        "head.classifier.2.weight": weight,
-        "head.classifier.2.bias": bias,
-    }
-    return head, standard[training:] @ weight.T + bias
+    head |= {WEIGHT: weight, BIAS: bias}
+    return head, logits_of(head, features[training:])
 
 
 def encoder_weights(settings: Settings, outputs: int) -> dict[str, NDArray]:

@@ -70,6 +70,10 @@ def test_contract(recipe, spotted, tiny, tmp_path, request):
     ]
     assert predictor.features(views) == pytest.approx(torch.cat(eager).numpy(), abs=2e-3)
 
+    if recipe != "mst-eds":
+        logits = predictor.network.head(torch.cat(eager)[None])[0].numpy()
+        assert model.calibration(logits, False) == pytest.approx(scored, abs=2e-3)
+
     maps, streams = scorer.explain(result), STREAMS.get(recipe, ["photo"])
     assert [each.stream for each in maps] == streams * len(model.labels)
     assert {each.stream for each in maps if each.heat.any()} == set(streams)
