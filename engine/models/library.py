@@ -61,11 +61,11 @@ class Library:
 
     def set_default(self, name: str) -> None:
         """Offer images to this model first, in place of any other default for such images."""
-        chosen = self._installed(name)
+        chosen, defaults = self._installed(name), self._preferences()["defaults"]
         others = [
             model.name
             for model in self.models()
-            if self.is_default(model.name) and not _rivals(model, chosen)
+            if model.name in defaults and not _rivals(model, chosen)
         ]
         self._prefer(defaults=[*others, chosen.name])
 

@@ -102,9 +102,11 @@ def test_without_oversampling_an_epoch_shows_every_image(spotted, settings):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the launcher is set up for Linux")
-def test_two_processes_train_one_model(photo, tmp_path):
-    for number in range(24):
-        photo(f"data/{'ab'[number % 2]}/{number}.png", tint=(1, 0.2 + 0.7 * (number % 2), 0.3))
+def test_two_processes_train_one_model(spotted, tmp_path):
+    for sample in spotted.samples:
+        folder = tmp_path / "data" / "ab"[sample.targets.index(1)]
+        folder.mkdir(parents=True, exist_ok=True)
+        shutil.copy(sample.path, folder)
     out = tmp_path / "m.eyedx"
     launch = "-m torch.distributed.run --nproc-per-node 2 --master-addr 127.0.0.1 -m engine.cli"
     small = "--recipe lora --size 56 --epochs 2 --device cpu --set depth=2"
