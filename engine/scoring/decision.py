@@ -13,7 +13,6 @@ from engine.scoring.results import NO_FINDING, Result
 SURE_CLASS = 0.7  # a likeliest class below this is a close call
 CLOSE_OVERALL = 0.5  # log-odds from a threshold, when it decides whether anything is found at all
 CLOSE_FINDING = 0.15  # the same for any one finding
-LENGTH_PENALTY = 0.5  # see `over_volume`
 DECIDING_SHARE = 0.9  # of a volume's evidence, held by the slices that are shown as deciding
 
 
@@ -88,10 +87,10 @@ def decide_volume(result: Result, model: Model, slices: Sequence[NDArray | None]
 def over_volume(model: Model, slices: NDArray) -> NDArray:
     """(slices, labels) to (labels,): each disease by its worst slice.
 
-    The worst of many healthy slices looks worse by chance alone, so its odds are divided by a
-    power of their number.
+    The worst of many healthy slices looks worse by chance alone, so its odds are divided by their
+    number: beforehand, any one of them could have been the diseased one.
     """
-    discount = len(slices) ** LENGTH_PENALTY
+    discount = len(slices)
     if model.multi_label:
         odds = _odds(slices).max(0) / discount
         return odds / (1 + odds)

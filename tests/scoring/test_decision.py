@@ -39,14 +39,14 @@ def test_close_calls_are_uncertain_on_both_sides():
 
 def test_one_diseased_slice_among_many_decides_a_volume():
     slices = [np.array([0.98, 0.01, 0.01])] * 49
-    slices[30], slices[0] = np.array([0.02, 0.97, 0.01]), None
+    slices[30], slices[0] = np.array([0.004, 0.99, 0.006]), None
     result = decide_volume(BLANK, CLASSES, slices)
     assert (result.prediction, result.deciding_slices) == (("dme",), (30,))
     assert result.slices[0] == {}
 
 
 def test_a_long_healthy_volume_with_a_doubtful_slice_does_not_alarm():
-    slices = [np.array([0.98, 0.01, 0.01])] * 127 + [np.array([0.35, 0.6, 0.05])]
+    slices = [np.array([0.98, 0.01, 0.01])] * 127 + [np.array([0.05, 0.9, 0.05])]
     result = decide_volume(BLANK, CLASSES, slices)
     assert (result.prediction, result.uncertain) == (("normal",), True)
 
