@@ -23,7 +23,9 @@ def decide(result: Result, model: Model, probabilities: NDArray) -> Result:
     if model.multi_label:
         found = [label for label, chance in chances.items() if chance >= model.thresholds[label]]
         # A column such as "normal" is no finding, and must not be named beside a disease.
-        found = sorted(set(found) & set(diseases), key=lambda label: -chances[label])
+        found = [label for label in found if label in diseases]
+        # What threatens sight leads, unless something else is twice as likely.
+        found.sort(key=lambda label: -chances[label] * (1 + (label in SIGHT_THREATENING)))
     else:
         found = [max(chances, key=lambda label: chances[label])]
     abnormal = bool(set(found) & set(diseases))
