@@ -18,6 +18,7 @@ from engine.scoring.predictor import Predictor, decoding_size
 from engine.scoring.results import HeatMap, Result
 
 AT_THRESHOLD = 0.55  # the strength of a map whose finding is only just reported
+FAINTEST = 0.02  # too little to see, but enough for a saved grey map to keep its shape
 STACK_NOTE = "Where the backbones looked. The stack's own classifiers give no gradient."
 
 
@@ -66,7 +67,7 @@ def explain(
 def strength(probability: float, threshold: float) -> float:
     """Grad-CAM stretches every map to full scale, which would make a healthy eye glow."""
     if probability < threshold:
-        return AT_THRESHOLD * (probability / threshold) ** 3
+        return max(FAINTEST, AT_THRESHOLD * (probability / threshold) ** 3)
     return AT_THRESHOLD + (1 - AT_THRESHOLD) * (probability - threshold) / (1 - threshold)
 
 
