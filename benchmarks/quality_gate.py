@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.spoiling import SPOILERS, spoil
-from engine.imaging.field import find_field
 from engine.imaging.pixels import Pixels
 from engine.imaging.quality import assess, is_monochrome
 from engine.imaging.reading import read_image
@@ -26,11 +25,10 @@ def paths(folder: Path, **wanted: str) -> list[Path]:
 def report(title: str, photos: Iterable[Pixels]) -> None:
     refused, monochrome, seconds = [], 0, 0.0
     for photo in photos:
-        field = find_field(photo)
         start = time.process_time()
-        refused.append(assess(photo, field) is not None)
+        refused.append(assess(photo) is not None)
         seconds += time.process_time() - start
-        monochrome += is_monochrome(photo, field)
+        monochrome += is_monochrome(photo)
     print(
         f"{title:28} refused {sum(refused):4} of {len(refused):4} ({np.mean(refused):6.1%}), "
         f"{monochrome} called monochrome, {1000 * seconds / len(refused):.1f} ms each"

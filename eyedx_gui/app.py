@@ -2,7 +2,6 @@
 
 import argparse
 import multiprocessing
-import os
 import signal
 import sys
 from pathlib import Path
@@ -31,9 +30,6 @@ def application() -> QApplication:
 
 def main() -> None:
     multiprocessing.freeze_support()
-    for stream in ("stdout", "stderr"):  # a windowed app has neither, and libraries write to both
-        if getattr(sys, stream) is None:
-            setattr(sys, stream, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
     parser = argparse.ArgumentParser(prog="eyedx-gui", description="Open the EyeDx window.")
     parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="images or folders")
     parser.add_argument("--version", action="version", version=f"EyeDx {__version__}")

@@ -8,7 +8,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
-MODES = ("system", "light", "dark")
 SMALLEST_TEXT = 9.75  # points
 STYLE = Path(__file__).with_name("style")
 
@@ -70,7 +69,7 @@ def colours() -> Colours:
 
 
 def apply(mode: str) -> None:
-    """Dress the whole application in one of `MODES`."""
+    """Dress the whole application as "light", "dark" or "system"."""
     app = QApplication.instance()
     assert isinstance(app, QApplication)
     system_is_dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark

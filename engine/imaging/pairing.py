@@ -1,7 +1,6 @@
 """Which photo belongs with which scans. When in doubt, none does."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ from engine.imaging.cases import Case, Kind
 from engine.imaging.identity import Identity, identify
 from engine.imaging.names import KINDS
 from engine.jobs import Job, Progress
+from engine.text import folded
 
 VISIT_WORDS = re.compile(
     r"visit|baseline|follow|before|after|\b(pre|post|old|new)\b"
@@ -38,7 +38,7 @@ def make_cases(files: Sequence[Path], kind_of: Callable[[Path], Kind]) -> Job[li
     known = []
     for done, path in enumerate(files):
         yield Progress("Reading names", done, len(files))
-        place = tuple(part for part in map(_folded, path.parent.parts) if part not in KINDS)
+        place = tuple(part for part in map(folded, path.parent.parts) if part not in KINDS)
         identity = identify(path)
         # A scan is taken at its word. A photo is looked at: it may be infrared, or damaged.
         known.append(_File(path, identity, place, Kind.OCT if identity.kind is Kind.OCT else None))
@@ -62,12 +62,12 @@ def make_cases(files: Sequence[Path], kind_of: Callable[[Path], Kind]) -> Job[li
 
 def _stem(file: _File) -> Hashable:
     under_kind_folder = len(file.place) < len(file.path.parent.parts)
-    return (file.place, _folded(file.path.stem)) if under_kind_folder else None
+    return (file.place, folded(file.path.stem)) if under_kind_folder else None
 
 
 def _eye(file: _File) -> Hashable:
     patient, eye = file.identity.patient, file.identity.eye
-    return (_folded(patient), eye) if patient and eye else None
+    return (folded(patient), eye) if patient and eye else None
 
 
 def _eye_at_visit(file: _File) -> Hashable:
@@ -114,7 +114,7 @@ def _look(path: Path, kind_of: Callable[[Path], Kind]) -> Kind:
 
 def _agree(photo: Identity, scan: Identity) -> bool:
     claims = [(photo.patient, scan.patient), (photo.eye, scan.eye), (photo.date, scan.date)]
-    return all(_folded(one) == _folded(other) for one, other in claims if one and other)
+    return all(folded(one) == folded(other) for one, other in claims if one and other)
 
 
 def _cases(file: _File) -> list[Case]:
@@ -123,7 +123,3 @@ def _cases(file: _File) -> list[Case]:
         Case(file.path, scan.path, patient or scan.identity.patient, eye or scan.identity.eye)
         for scan in file.scans
     ]
-
-
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFC", text).casefold()

@@ -4,14 +4,14 @@ Everything is measured on the field at one size and against the photo's own brig
 neither the camera nor its resolution moves the answer.
 """
 
-from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.imaging.field import Box, Field, crop, find_field
+from engine.imaging.field import Box, crop, find_field
 from engine.imaging.pixels import Pixels, Plane
 
 SIZE = 224
@@ -32,49 +32,45 @@ LEAST_SHARPNESS = 0.1
 LEAST_CONTRAST = 0.0013
 
 
-@dataclass(frozen=True)
-class Defect:
-    reason: str
-    may_be_cataract: bool = False
+class Defect(StrEnum):
+    """Each with what helps the retake."""
+
+    TOO_SMALL = "The photo has too few pixels to grade. Export it at its full size."
+    DARK = (
+        "The photo is too dark. Raise the flash, let the pupil widen, and retake it. "
+        "If it stays dark, look for a dense cataract or vitreous haemorrhage."
+    )
+    BURNT_OUT = (
+        "The photo is burnt out by flash or glare. Lower the flash, check the working distance, and "
+        "retake it. If the glare stays, look for a dense cataract."
+    )
+    COVERED = (
+        "Much of the retina is covered or in shadow. Lift the eyelid, centre the camera on the pupil, "
+        "and retake it. If the shadow stays, look for a cataract or other opacity."
+    )
+    BLURRED = (
+        "The photo is blurred or hazy. Refocus, clean the lens, and retake it with the eye still. "
+        "If the haze stays, the cause may be a cataract or other opacity."
+    )
 
 
-TOO_SMALL = Defect("The photo has too few pixels to grade. Export it at its full size.")
-DARK = Defect(
-    "The photo is too dark. Raise the flash, let the pupil widen, and retake it. "
-    "If it stays dark, look for a dense cataract or vitreous haemorrhage."
-)
-BURNT_OUT = Defect(
-    "The photo is burnt out by flash or glare. Lower the flash, check the working distance, and "
-    "retake it. If the glare stays, look for a dense cataract."
-)
-COVERED = Defect(
-    "Much of the retina is covered or in shadow. Lift the eyelid, centre the camera on the pupil, "
-    "and retake it. If the shadow stays, look for a cataract or other opacity."
-)
-BLURRED = Defect(
-    "The photo is blurred or hazy. Refocus, clean the lens, and retake it with the eye still. "
-    "If the haze stays, the cause may be a cataract or other opacity.",
-    may_be_cataract=True,
-)
-
-
-def assess(pixels: Pixels, field: Field | None = None) -> Defect | None:
+def assess(pixels: Pixels) -> Defect | None:
     """What keeps a whole fundus photo from being graded, if anything does."""
-    field = field or find_field(pixels)
+    field = find_field(pixels)
     if (field.box.right - field.box.left) * pixels.shape[1] < FEWEST_PIXELS:
-        return TOO_SMALL
+        return Defect.TOO_SMALL
     square = crop(pixels, field, SIZE)
     inner = _inner(square)
     if not inner.any():
-        return COVERED
+        return Defect.COVERED
     luma = cv2.transform(square.astype(np.float32), LUMA)
     light, red = _cells(luma)[inner], _cells(square)[..., 0][inner]
     median, highlights = np.percentile(light, (50, 90))
     if median < DARKEST_MEDIAN or highlights < DARKEST_HIGHLIGHTS:
-        return DARK
+        return Defect.DARK
     white, clipped = (light > 225).mean(), (red > 248).mean()
     if median > BRIGHTEST_MEDIAN or white > MOST_WHITE or clipped > MOST_CLIPPED_RED:
-        return BURNT_OUT
+        return Defect.BURNT_OUT
 
     level = median + 20  # so that a dim photo earns no contrast by its dimness
     grain = np.abs(cv2.Sobel(luma, -1, 2, 2, scale=1 / 6))
@@ -82,10 +78,10 @@ def assess(pixels: Pixels, field: Field | None = None) -> Defect | None:
     detail = _less_grain(_patches(np.abs(fine[0]) + np.abs(fine[2])) / 2, _patches(grain), FINE)
     best_detail = np.percentile(detail[inner], 85)
     if best_detail / level < 2 * LEAST_CONTRAST:
-        return BLURRED  # no side is clear enough to call another covered
+        return Defect.BLURRED  # no side is clear enough to call another covered
     blank = ~inner | (detail < 0.15 * best_detail) | (_cells(luma) < 0.15 * highlights)
     if _blankest_side(blank, field.box) > MOST_BLANK:
-        return COVERED
+        return Defect.COVERED
 
     typical_grain = np.median(_sample(grain, inner))
     # Movement wipes out detail in one direction only, so the weakest direction counts.
@@ -93,15 +89,15 @@ def assess(pixels: Pixels, field: Field | None = None) -> Defect | None:
     shapes = _less_grain(_by_direction(coarse, inner).mean(), typical_grain, COARSE)
     # Blur takes fine detail and leaves coarse; haze takes both. This measure falls with either.
     sharp = vessels > LEAST_SHARPNESS * shapes**0.75 * level**0.25
-    return None if sharp and vessels / level > LEAST_CONTRAST else BLURRED
+    return None if sharp and vessels / level > LEAST_CONTRAST else Defect.BLURRED
 
 
-def is_monochrome(pixels: Pixels, field: Field | None = None) -> bool:
+def is_monochrome(pixels: Pixels) -> bool:
     """True of red-free, infrared and angiography images, grey or tinted: one hue at any brightness.
 
     False of a photo so dark, white or flat that its colour cannot be told.
     """
-    square = crop(pixels, field or find_field(pixels), SIZE)
+    square = crop(pixels, find_field(pixels), SIZE)
     colours = _cells(square)[_inner(square)].astype(np.float32)
     unclipped = colours[colours.max(1) < 250]
     if len(unclipped) <= 0.3 * len(colours):

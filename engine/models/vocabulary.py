@@ -1,6 +1,7 @@
 """Labels in plain clinical words."""
 
 import re
+from collections.abc import Iterable
 
 PLAIN = {
     "amd": "Age-related macular degeneration",
@@ -25,6 +26,10 @@ SIGHT_THREATENING = frozenset({"referable_dr", "wet_amd", "cnv", "pcv", "dme", "
 def plain(label: str) -> str:
     words = label.replace("_", " ")
     return PLAIN.get(label, words[:1].upper() + words[1:])
+
+
+def listed(labels: Iterable[str]) -> str:
+    return ", ".join(map(plain, labels))
 
 
 def is_healthy(label: str) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+from engine.models.vocabulary import listed
 from engine.scoring.results import Result
 
 
@@ -11,6 +12,13 @@ class Verdict(StrEnum):
     AGREED = "agreed"
     CORRECTED = "corrected"
     UNGRADABLE = "ungradable"
+
+
+VERDICTS = {
+    Verdict.AGREED: "Agreed",
+    Verdict.CORRECTED: "Corrected",
+    Verdict.UNGRADABLE: "Marked ungradable",
+}
 
 
 @dataclass(frozen=True)
@@ -22,6 +30,11 @@ class Decision:
     time: datetime  # with its time zone
     model_id: str  # of the answer that was on screen
     image_hash: str  # SHA-256 of the file that was on screen; for a pair, both, joined by "+"
+
+    @property
+    def in_words(self) -> str:
+        labels = listed(self.labels)
+        return VERDICTS[self.verdict] + (f": {labels}" if labels else "")
 
 
 @dataclass(frozen=True)

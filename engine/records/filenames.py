@@ -2,17 +2,13 @@
 
 import itertools
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
+
+from engine.text import folded
 
 LONGEST_NAME = 180  # bytes; with a number and suffixes, still under the usual limit of 255
 _FORBIDDEN = re.compile(r'[\x00-\x1f<>:"/\\|?*\ud800-\udfff]|^\.')
 _WINDOWS_DEVICE = re.compile(r"^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)", re.IGNORECASE)
-
-
-def folded(name: str) -> str:
-    """Two names that fold alike are one file on Windows or macOS."""
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 class FileNames:

@@ -16,8 +16,9 @@ from engine.jobs import Job, Progress
 from engine.models.vocabulary import plain
 from engine.records.anonymity import anonymised
 from engine.records.entries import Entry
-from engine.records.filenames import FileNames, folded
+from engine.records.filenames import FileNames
 from engine.scoring.results import HeatMap, Result, Status
+from engine.text import folded
 
 Explain = Callable[[Result, Sequence[str]], list[HeatMap]]  # as `Scorer.explain`
 

@@ -15,9 +15,9 @@ from engine.imaging.overlays import blend
 from engine.imaging.pixels import Pixels
 from engine.imaging.reading import read_image
 from engine.jobs import Job, Progress
-from engine.models.vocabulary import plain
+from engine.models.vocabulary import listed, plain
 from engine.records.anonymity import anonymised
-from engine.records.entries import Entry, Verdict
+from engine.records.entries import Entry
 from engine.records.filenames import FileNames
 from engine.records.overlays import Explain, backdrop, caption
 from engine.records.typesetter import Typesetter
@@ -32,11 +32,6 @@ NOT_SCORED = {
     Status.UNGRADABLE: "Ungradable",
     Status.WRONG_TYPE: "Not scored",
     Status.UNREADABLE: "Unreadable",
-}
-VERDICTS = {
-    Verdict.AGREED: "Agreed",
-    Verdict.CORRECTED: "Corrected",
-    Verdict.UNGRADABLE: "Marked ungradable",
 }
 
 Content = dict[str, Any]  # what the template reads
@@ -79,7 +74,7 @@ def _section(entry: Entry) -> Content:
     return {
         "eye": EYES[case.eye],
         "files": " with ".join(map(str, files)),
-        "answer": NOT_SCORED.get(result.status) or _in_words(result.prediction),
+        "answer": NOT_SCORED.get(result.status) or listed(result.prediction),
         "abnormal": result.abnormal,
         "uncertain": result.uncertain,
         "reason": result.reason,
@@ -105,9 +100,7 @@ def _decision(entry: Entry) -> Content | None:
     if decision.model_id != entry.result.model_id:
         signature += ", on seeing another model's answer"
     return {
-        "verdict": ": ".join(
-            filter(None, (VERDICTS[decision.verdict], _in_words(decision.labels)))
-        ),
+        "verdict": decision.in_words,
         "note": decision.note,
         "signature": signature,
     }
@@ -145,10 +138,6 @@ def _picture(pixels: Pixels, title: str) -> Content:
     image.thumbnail((PICTURE_SIDE, PICTURE_SIDE))
     image.save(jpeg, "JPEG", quality=88)
     return {"jpeg": list(jpeg.getvalue()), "caption": title}
-
-
-def _in_words(labels: Sequence[str]) -> str:
-    return "; ".join(map(plain, labels))
 
 
 def _when(time: datetime) -> str:

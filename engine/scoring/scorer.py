@@ -137,7 +137,7 @@ class Scorer:
         used = [source for source in paths if source in routing.sources(model)]
         defect = quality.assess(pixels) if "photo" in used and look.kind is Kind.FUNDUS else None
         if defect and "scan" in used and model.settings.drop_photo:
-            result = replace(result, reason=f"Scored on the scan alone. {defect.reason}")
+            result = replace(result, reason=f"Scored on the scan alone. {defect}")
             used, defect = ["scan"], None
         if (size := decoding_size(model.branches)) != SMALLEST_DECODE:
             frames = {source: read_frames(paths[source], size) for source in used}
@@ -150,7 +150,7 @@ class Scorer:
             result = result if cancelled.is_set() else decide_volume(result, model, slices)
         else:
             result = decide(result, model, predictor(images))
-        return _refused(result, Status.UNGRADABLE, defect.reason) if defect else result
+        return _refused(result, Status.UNGRADABLE, defect.value) if defect else result
 
     def _slices(
         self,

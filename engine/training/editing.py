@@ -21,10 +21,6 @@ def rename(dataset: Dataset, names: Mapping[str, str]) -> Dataset:
     return _relabel(dataset, sources)
 
 
-def merge(dataset: Dataset, labels: Iterable[str], into: str) -> Dataset:
-    return rename(dataset, dict.fromkeys(labels, into))
-
-
 def leave_out(dataset: Dataset, labels: Iterable[str]) -> Dataset:
     """Drop classes with their images, or findings with the images graded for nothing else."""
     gone = {_column(dataset, label) for label in labels}

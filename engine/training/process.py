@@ -80,9 +80,6 @@ def _ask_to_close(pipe: Any, grace: float) -> None:
 def _serve(pipe: Any, describe: Describe) -> None:
     """Sends progress, and last an error, a list of the one result, or None if asked to close."""
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    for stream in ("stdout", "stderr"):  # a windowed app has neither, and libraries write to both
-        if getattr(sys, stream) is None:
-            setattr(sys, stream, open(os.devnull, "w", encoding="utf-8"))  # noqa: PTH123, SIM115
     try:
         with closing(pipe.recv()()) as job:
             while not pipe.poll():

@@ -7,6 +7,7 @@ from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
 
 from engine.records.items import Tag
+from engine.text import counted
 from eyedx_gui.commands import Commands
 from eyedx_gui.review import wording
 from eyedx_gui.review.list_header import ListHeader
@@ -162,7 +163,7 @@ class CaseList(QFrame):
         self.header.count(review)
         self.table.viewport().update()
         self.sort_button.setVisible(review.unsorted > 0 and len(review.listed) > 1)
-        self.sort_button.setText(f"Sort {wording.count(review.unsorted, 'new result')} by urgency")
+        self.sort_button.setText(f"Sort {counted(review.unsorted, 'new result')} by urgency")
         unscored = review.worklist.counts[Tag.UNSCORED]
         running = scoring.outstanding and not scoring.paused
         left = f"{len(review.worklist.queue):,} waiting" if review.worklist.queue else ""

@@ -31,10 +31,8 @@ class DecisionPanel(QFrame):
         self._note_continues = False
         self._typing = QTimer(self, singleShot=True, interval=NOTE_DELAY_MS)
         self.setObjectName("decision")
-        self.state, self.signature = (
-            Label(role="strong", wrap=True),
-            Label(role="caption", wrap=True),
-        )
+        self.state = Label(role="strong", wrap=True)
+        self.signature = Label(role="caption", wrap=True)
         self.note = QLineEdit(placeholderText="Note (N)", maxLength=LONGEST_NOTE)
         self.note.setAccessibleName("Note")
         summary = row(
@@ -147,7 +145,7 @@ class DecisionPanel(QFrame):
             undo=review and review.can_undo,
         )
         if item:
-            self.state.setText(wording.decided(item.decision) if item.decision else "Not reviewed")
+            self.state.setText(item.decision.in_words if item.decision else "Not reviewed")
             set_tone(self.state, "accent" if item.decision else "")
             self.signature.say(_signature(item))
 
@@ -161,6 +159,6 @@ def _signature(item: Item) -> str:
         earlier = item.decisions[-1]
         return (
             "The image has changed since this decision, which is kept but no longer applies. "
-            f"{wording.decided(earlier)} ({wording.signed(earlier)})."
+            f"{earlier.in_words} ({wording.signed(earlier)})."
         )
     return ""

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QButtonGroup, QCheckBox, QComboBox, QRadioButton, 
 from engine.jobs import Job, Progress
 from engine.records import backlog, shelf
 from engine.records.worklist import AUTOMATIC, Worklist
+from engine.text import counted
 from eyedx_gui import dialogs
 from eyedx_gui.jobs import JobRunner
-from eyedx_gui.review import wording
 from eyedx_gui.review.scoring import scorers
 from eyedx_gui.review.session import Session
 from eyedx_gui.review.state import Review
@@ -37,7 +37,7 @@ class ExportForm(dialogs.Form):
         self._scopes = _scopes(session.open_review)
         self.scope = named(QComboBox(), "Cases to export")
         for caption, ids in self._scopes.items():
-            self.scope.addItem(f"{caption} ({wording.count(len(ids), 'case')})", caption)
+            self.scope.addItem(f"{caption} ({counted(len(ids), 'case')})", caption)
         self.anonymous = QCheckBox("Leave out patient identifiers")
         self.anonymous.setChecked(session.preferences.anonymous)
         self.kinds[Export.TRAINING].toggled.connect(self._allow_anonymous)
@@ -95,17 +95,17 @@ def export(
     yield Progress("Exporting")
     if kind is Export.TABLE:
         table.write_entries(entries, place, anonymous)
-        written = wording.count(len(entries), "case")
+        written = counted(len(entries), "case")
     elif kind is Export.TRAINING:
         tables = table.write_training_table(entries, place)
         written, place = ", ".join(each.name for each in tables), place.parent
     elif kind is Export.REPORTS:
         files = yield from report.write_reports(entries, place, explain, anonymous)
-        written = wording.count(len(files), "report")
+        written = counted(len(files), "report")
     else:
         results = [entry.result for entry in entries]
         files = yield from overlays.write_overlays(results, place, explain, anonymous)
-        written = wording.count(len(files), "file")
+        written = counted(len(files), "file")
     unscored = len(ids) - len(entries)
-    remark = f" Left out {wording.count(unscored, 'case')} not yet scored." if unscored else ""
+    remark = f" Left out {counted(unscored, 'case')} not yet scored." if unscored else ""
     return f"Wrote {written} to {place}.{remark}"

@@ -24,12 +24,8 @@ class FindingBar(QAbstractButton):
     def show_score(
         self, label: str, probability: float, threshold: float | None, tone: str
     ) -> None:
-        self.label, self.probability, self.threshold, self.tone = (
-            label,
-            probability,
-            threshold,
-            tone,
-        )
+        self.label, self.probability = label, probability
+        self.threshold, self.tone = threshold, tone
         limit = "" if threshold is None else f", flagged from {wording.percent(threshold)}"
         self.setAccessibleName(f"{plain(label)}: {wording.percent(probability)}{limit}")
         self.setToolTip(plain_tip(self.accessibleName()))

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 from engine.models.vocabulary import plain
 from engine.records import shelf
 from engine.records.items import Tag, finding_tag
+from engine.text import counted
 from eyedx_gui.commands import Commands
 from eyedx_gui.review import wording
 from eyedx_gui.review.state import Review
@@ -94,4 +95,4 @@ class ListHeader(QWidget):
                 self.filter.addItem(plain(each.removeprefix(finding_tag(""))), each)
         listed = f"{len(review.listed):,} of " if review.tag or review.search else ""
         refused = f"{counts[Tag.REFUSED]:,} could not be scored" if counts[Tag.REFUSED] else ""
-        self.total.setText(wording.joined(listed + wording.count(total, "case"), refused))
+        self.total.setText(wording.joined(listed + counted(total, "case"), refused))

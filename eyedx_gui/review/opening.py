@@ -13,8 +13,8 @@ from engine.records import shelf
 from engine.records.backlog import Intake
 from engine.records.worklist import Worklist
 from engine.storage import writing
+from engine.text import counted
 from eyedx_gui.jobs import JobRunner
-from eyedx_gui.review import wording
 from eyedx_gui.review.session import Session
 from eyedx_gui.review.state import Review
 from eyedx_gui.review.welcome import SAMPLE
@@ -109,13 +109,13 @@ class Opener(QObject):
             shelf.delete(review.worklist.folder)
 
     def _report(self, intake: Intake) -> None:
-        passed = wording.count(intake.passed_over, "hidden or unrelated file")
+        passed = counted(intake.passed_over, "hidden or unrelated file")
         remark = f" {passed} passed over." if intake.passed_over else ""
         if not self._session.open_review.worklist.items:
             self.delete()
             self._session.failed.emit(f"No images were found there.{remark}")
             return
-        known = f" {wording.count(intake.known, 'file')} already here." if intake.known else ""
-        self._session.said.emit(f"{wording.count(len(intake.added), 'case')} added.{known}{remark}")
+        known = f" {counted(intake.known, 'file')} already here." if intake.known else ""
+        self._session.said.emit(f"{counted(len(intake.added), 'case')} added.{known}{remark}")
         if len(intake.added) == 1:
             self._session.select(intake.added[0])

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
 from engine.imaging.cases import Kind
 from engine.records.items import Item, files_of
 from engine.scoring.results import Result, Status
+from engine.text import counted
 from eyedx_gui.commands import Commands
 from eyedx_gui.review import wording
 from eyedx_gui.review.findings import Findings
@@ -45,10 +46,8 @@ class ResultPanel(QWidget):
         head.setContentsMargins(16, 12, 8, 6)
 
         self.source = Label(role="section")
-        self.headline, self.detail = (
-            Label(role="heading", wrap=True),
-            Label(role="muted", wrap=True),
-        )
+        self.headline = Label(role="heading", wrap=True)
+        self.detail = Label(role="muted", wrap=True)
         self.warning = Banner()
         self.again = Button("Score again", self._score_again, "quiet")
         self.outdated = Banner(self.again)
@@ -142,7 +141,7 @@ class ResultPanel(QWidget):
 def _detail(result: Result) -> str:
     if result.status is Status.OK:
         others = len(result.prediction) - 1
-        more = wording.count(others, "more finding") if others else ""
+        more = counted(others, "more finding") if others else ""
         summary = wording.joined(f"Confidence {wording.percent(result.confidence)}", more)
         return f"{summary}\n{result.reason}".strip()
     return result.reason

@@ -6,7 +6,8 @@ from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelInde
 from PySide6.QtGui import QBrush, QColor, QFont, QFontMetrics, QPainter, QTransform
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from engine.records.entries import Verdict
+from engine.models.vocabulary import listed
+from engine.records.entries import VERDICTS, Verdict
 from engine.records.items import Item, files_of
 from engine.scoring.results import Status
 from eyedx_gui import theme
@@ -18,7 +19,7 @@ from eyedx_gui.review.state import Review
 from eyedx_gui.widgets import plain_tip
 
 HEIGHT, THUMBNAIL = 68, 52
-STATES = wording.VERDICTS | {Verdict.UNGRADABLE: "Ungradable"}
+STATES = VERDICTS | {Verdict.UNGRADABLE: "Ungradable"}
 Index = QModelIndex | QPersistentModelIndex
 
 
@@ -43,8 +44,8 @@ class Rows(QAbstractListModel):
         if role not in (Qt.ItemDataRole.AccessibleTextRole, Qt.ItemDataRole.ToolTipRole):
             return None
         item = self.item(index.row())
-        state = wording.decided(item.decision) if item.decision else "Not reviewed"
-        answer = wording.findings(item.result.prediction if item.result else ())
+        state = item.decision.in_words if item.decision else "Not reviewed"
+        answer = listed(item.result.prediction if item.result else ())
         lines = [wording.who(item.case), answer or self.headline(item)[0], _sureness(item), state]
         text = "\n".join(filter(None, [*lines, *map(str, files_of(item.case))]))
         return plain_tip(text) if role == Qt.ItemDataRole.ToolTipRole else text

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from engine.imaging import filters, frequency
 from engine.imaging.overlays import colourise
 from engine.imaging.pixels import Pixels
-from engine.imaging.reading import read_frames
+from engine.imaging.reading import read_frames, read_image
 from engine.scoring.results import HeatMap
 
 SMALLEST_LEVEL = 256
@@ -137,8 +137,7 @@ def compose(scene: Scene, layers: Sequence[Layer], view: View, side_by_side: boo
 
 
 def thumbnail(path: Path, side: int) -> Pixels:
-    frames = read_frames(path, at_least=side)
-    return reduced(frames[len(frames) // 2], side * 3 // 2)
+    return reduced(read_image(path, side), side * 3 // 2)
 
 
 def reduced(pixels: Pixels, longest: int) -> Pixels:

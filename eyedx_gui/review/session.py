@@ -11,7 +11,7 @@ from engine.imaging.cases import Case
 from engine.imaging.identity import identify
 from engine.models.library import Library
 from engine.models.model import Model
-from engine.records.entries import Verdict
+from engine.records.entries import VERDICTS, Verdict
 from engine.records.items import Item, Tag
 from engine.records.worklist import AUTOMATIC
 from engine.scoring.results import Status
@@ -132,7 +132,7 @@ class Session(QObject):
             review.decide(seen, verdict, labels, self.preferences.reviewer)
             following = review.next_unreviewed()
             done = "" if following else " No other listed case is left to review."
-            self.said.emit(f"{wording.VERDICTS[verdict]}: {wording.who(seen.case)}.{done}")
+            self.said.emit(f"{VERDICTS[verdict]}: {wording.who(seen.case)}.{done}")
             self.select(following)
 
     def undo(self) -> None:

@@ -109,10 +109,8 @@ class BandStrip(QWidget):
         super().__init__()
         self.label = ElidedLabel(role="caption")
         self.bars = Bars("Radial profile")
-        self.low, self.high = (
-            slider("Lowest frequency", 100, 5),
-            slider("Highest frequency", 100, 30),
-        )
+        self.low = slider("Lowest frequency", 100, 5)
+        self.high = slider("Highest frequency", 100, 30)
         ends = row(Label("From", "muted"), self.low, Label("to", "muted"), self.high)
         self.setLayout(column(self.label, self.bars, ends, spacing=4))
         self.low.valueChanged.connect(self._move_low)

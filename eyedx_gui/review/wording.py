@@ -1,10 +1,8 @@
 """Cases, results and decisions in a clinician's words."""
 
-from collections.abc import Sequence
-
 from engine.imaging.cases import Case, Kind
 from engine.models.vocabulary import plain
-from engine.records.entries import Decision, Verdict
+from engine.records.entries import Decision
 from engine.records.items import Item, files_of
 from engine.scoring.results import Result, Status
 
@@ -13,16 +11,7 @@ STATUSES = {
     Status.WRONG_TYPE: "No model for this image",
     Status.UNREADABLE: "Cannot be read",
 }
-VERDICTS = {
-    Verdict.AGREED: "Agreed",
-    Verdict.CORRECTED: "Corrected",
-    Verdict.UNGRADABLE: "Marked ungradable",
-}
 KINDS = {Kind.FUNDUS: "Fundus photo", Kind.OCT: "OCT", Kind.EXTERNAL_EYE: "External eye"}
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def percent(probability: float) -> str:
@@ -49,10 +38,6 @@ def where(case: Case) -> str:
     return file_names(case) if case.patient or case.paired_path else f"in {case.path.parent.name}"
 
 
-def findings(labels: Sequence[str]) -> str:
-    return ", ".join(map(plain, labels))
-
-
 def kind(result: Result) -> str:
     return "Photo and OCT" if result.case.paired_path else KINDS.get(result.kind, "")
 
@@ -65,11 +50,6 @@ def headline(item: Item, waiting: bool) -> tuple[str, str]:
     if result.status is not Status.OK:
         return STATUSES[result.status], "caution" if result.status is Status.UNGRADABLE else ""
     return plain(result.prediction[0]), "alert" if result.abnormal else ""
-
-
-def decided(decision: Decision) -> str:
-    labels = findings(decision.labels)
-    return VERDICTS[decision.verdict] + (f": {labels}" if labels else "")
 
 
 def signed(decision: Decision) -> str:

@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QFrame, QSplitter
 from engine.records import shelf
 from engine.records.entries import Entry
 from engine.records.worklist import AUTOMATIC
+from engine.text import counted
 from eyedx_gui import dialogs
 from eyedx_gui.commands import Choice, Commands
 from eyedx_gui.jobs import JobRunner
 from eyedx_gui.preferences import Preferences
-from eyedx_gui.review import wording
 from eyedx_gui.review.case_list import CaseList
 from eyedx_gui.review.decision_panel import DecisionPanel
 from eyedx_gui.review.exports import ExportForm
@@ -41,10 +41,8 @@ class Workstation(QSplitter):
         self.session = session = Session(self, preferences)
         self.opener, self.exporter = Opener(session), JobRunner(self)
         self.cases, self.viewer = CaseList(session, commands), Viewer(session, commands)
-        self.result, self.decision = (
-            ResultPanel(session, commands),
-            DecisionPanel(session, commands),
-        )
+        self.result = ResultPanel(session, commands)
+        self.decision = DecisionPanel(session, commands)
         side = QFrame()
         side.setObjectName("pane")
         side.setMinimumWidth(290)
@@ -105,7 +103,7 @@ class Workstation(QSplitter):
 
     def _confirm_deletion(self) -> None:
         worklist = self.session.open_review.worklist
-        decisions = wording.count(sum(len(item.decisions) for item in worklist.all()), "decision")
+        decisions = counted(sum(len(item.decisions) for item in worklist.all()), "decision")
         question = (
             f"Delete the worklist “{shelf.title_of(worklist.folder)}”, with its results, its "
             f"{decisions} and any pictures pasted into it?\n\n"

@@ -17,7 +17,7 @@ from engine.records.overlays import backdrop
 from engine.scoring import routing
 from engine.scoring.results import Result, Status
 from engine.scoring.scorer import Scorer
-from engine.training.audit.wording import counted
+from engine.text import counted
 from engine.training.runs import Outcome
 from eyedx_gui.jobs import JobRunner
 from eyedx_gui.training.draft import Draft

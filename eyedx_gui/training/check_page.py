@@ -7,8 +7,8 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLayout, QWidget
 
+from engine.text import counted
 from engine.training.audit import Audit, Finding, Severity, audit
-from engine.training.audit.wording import counted
 from eyedx_gui.jobs import JobRunner, shut_down_runners
 from eyedx_gui.training.draft import Draft
 from eyedx_gui.training.parts import Page, Slot

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QMenu, QWidget
 
-from engine.training.audit.wording import counted
+from engine.text import counted
 from engine.training.dataset import Dataset, name_key
 from engine.training.plan import Source
 from eyedx_gui.training.pictures import Thumbnail

@@ -9,7 +9,7 @@ from engine.models.vocabulary import is_healthy
 from engine.records.entries import Entry
 from engine.records.table import write_training_table
 from engine.storage import home
-from engine.training.audit.wording import counted
+from engine.text import counted
 from engine.training.dataset import Dataset
 from engine.training.layouts import Sheet, aihub, find_tables, read_sheet
 from engine.training.plan import Source

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from engine.models.library import Library
 from engine.models.vocabulary import plain
-from engine.training.audit.wording import counted
+from engine.text import counted
 from engine.training.runs import Outcome
 from eyedx_gui.training.cases import CasesDialog
 from eyedx_gui.training.comparing import CompareCard

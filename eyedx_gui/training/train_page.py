@@ -9,7 +9,7 @@ from PySide6.QtCore import Signal
 from engine.jobs import Progress
 from engine.models.recipes import RECIPES
 from engine.models.settings import Settings
-from engine.training.audit.wording import counted
+from engine.text import counted
 from engine.training.dataset import SPLITS, Dataset
 from engine.training.process import in_process
 from engine.training.runs import MEASURING, Outcome, SavedRun

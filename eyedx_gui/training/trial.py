@@ -52,10 +52,8 @@ class TrialCard(Card):
         self.estimate_button = Button("Estimate", self.try_out)
         self.download_button = Button("Download", self._download, "primary")
         self.download, self.notice = Banner(self.download_button), Banner()
-        top, strips = (
-            row(column(self.figures, self._basis, spacing=2), self.estimate_button),
-            column(),
-        )
+        top = row(column(self.figures, self._basis, spacing=2), self.estimate_button)
+        strips = column()
         top.setStretch(0, 1)
         super().__init__(top, self.download, self.notice, strips)
         self._draft = draft

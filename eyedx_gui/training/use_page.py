@@ -12,8 +12,8 @@ from engine.models.description import takes
 from engine.models.library import Library
 from engine.models.model import SUFFIX, Model
 from engine.records.filenames import FileNames
+from engine.text import counted
 from engine.training.advice import TASKS
-from engine.training.audit.wording import counted
 from engine.training.runs import Outcome, SavedRun
 from eyedx_gui import dialogs
 from eyedx_gui.jobs import JobRunner

@@ -5,16 +5,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.spoiling import SPOILERS, spoil
-from engine.imaging import quality
-from engine.imaging.field import find_field
-from engine.imaging.quality import assess, is_monochrome
+from engine.imaging.quality import Defect, assess, is_monochrome
 from engine.imaging.reading import read_image
 
 EXPECTED = {
-    quality.BLURRED: ["gaussian blur", "defocus", "motion"],
-    quality.DARK: ["low gain", "dark gamma"],
-    quality.BURNT_OUT: ["high gain", "glare"],
-    quality.COVERED: ["black cover", "grey cover", "skin cover", "shadow"],
+    Defect.BLURRED: ["gaussian blur", "defocus", "motion"],
+    Defect.DARK: ["low gain", "dark gamma"],
+    Defect.BURNT_OUT: ["high gain", "glare"],
+    Defect.COVERED: ["black cover", "grey cover", "skin cover", "shadow"],
 }
 
 
@@ -29,7 +27,6 @@ def compressed(pixels):
 def test_a_good_photo_passes_at_any_size(retina, side, gain):
     photo = cv2.resize((retina * gain).astype(np.uint8), (side, side), interpolation=cv2.INTER_AREA)
     assert assess(photo) is None
-    assert assess(photo, find_field(photo)) is None
 
 
 def test_what_the_frame_cuts_off_is_not_covered(retina):
@@ -50,11 +47,11 @@ def test_noise_does_not_hide_a_defect_nor_does_a_defect_hide_colour(retina, way)
 
 
 def test_haze_names_cataract():
-    assert quality.BLURRED.may_be_cataract and "cataract" in quality.BLURRED.reason
+    assert "cataract" in Defect.BLURRED
 
 
 def test_a_thumbnail_is_not_graded(retina):
-    assert assess(retina[::5, ::5]) == quality.TOO_SMALL
+    assert assess(retina[::5, ::5]) == Defect.TOO_SMALL
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)

@@ -5,7 +5,7 @@ import pytest
 
 from engine.errors import DataError
 from engine.training.dataset import Dataset, Sample
-from engine.training.editing import combine, leave_out, merge, rename
+from engine.training.editing import combine, leave_out, rename
 
 NAN = np.nan
 
@@ -18,7 +18,7 @@ def dataset(labels, rows, multi_label=False):
 def test_classes_are_renamed_merged_and_left_out():
     three = dataset("abc", np.eye(3))
     assert rename(three, {"A": "b", "b": "a"}).labels == ("b", "a", "c")
-    assert merge(three, "ac", "z").counts() == {"z": 2, "b": 1}
+    assert rename(three, {"a": "z", "c": "z"}).counts() == {"z": 2, "b": 1}
     assert leave_out(three, "b").targets().tolist() == [[1, 0], [0, 1]]
     with pytest.raises(DataError, match=r'no class "d". It has: a, b, c'):
         leave_out(three, "d")
@@ -26,7 +26,7 @@ def test_classes_are_renamed_merged_and_left_out():
 
 def test_a_merged_finding_is_absent_only_if_all_its_parts_are():
     findings = dataset("ab", [[1, NAN], [0, NAN], [0, 0]], multi_label=True)
-    np.testing.assert_equal(merge(findings, "ab", "z").targets(), [[1], [NAN], [0]])
+    np.testing.assert_equal(rename(findings, {"a": "z", "b": "z"}).targets(), [[1], [NAN], [0]])
     assert leave_out(findings, "a").targets().tolist() == [[0]]
 
 

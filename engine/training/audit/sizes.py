@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from engine.text import counted
 from engine.training.audit.report import Finding, Severity
-from engine.training.audit.wording import counted
 from engine.training.dataset import Dataset, Sample
 
 ENOUGH = 10  # patients, or distinct images, to learn a class from; and as many to test it on

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from engine.text import counted
 from engine.training.audit.report import Audit, Finding, Severity
 from engine.training.dataset import Dataset
 
@@ -60,8 +61,3 @@ def file_findings(dataset: Dataset, audit: Audit) -> Iterator[Finding]:
             (shortcut.paths,),
             shortcut.label,
         )
-
-
-def counted(number: int, noun: str) -> str:
-    plural = " or ".join(f"{word}s" for word in noun.split(" or "))
-    return f"{number:,} {noun if number == 1 else plural}"

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.errors import DataError
+from engine.imaging.names import EYES
 from engine.training.dataset import NOT_GRADED, Dataset, Sample
 
 # A folder's name, then its disease and the grades that mean present. The paper's five come first.
@@ -25,7 +26,6 @@ _DISEASES = {
 PAPER_CLASSES = tuple(disease for disease, _ in _DISEASES.values())[:5]
 _EYEBALL, _ABSENT = "안구", "무"
 _DOG_PHOTOS = ["개", _EYEBALL, "일반"]
-_EYES = {"왼쪽눈": "left", "오른쪽눈": "right"}
 
 
 def recognises(files: Sequence[Path]) -> bool:
@@ -80,7 +80,7 @@ def _read_note(path: Path) -> tuple[bool, str, str]:
         return (
             _plain(label.get("label_deleted")) == "1",
             _plain(label.get("label_disease_lv_3")),
-            _EYES.get(_plain(meta.get("eye_position")), ""),
+            EYES.get(_plain(meta.get("eye_position")), ""),
         )
     except (OSError, ValueError, AttributeError) as error:
         raise DataError(f"{path} cannot be read ({error}). Restore it, or remove it.") from error

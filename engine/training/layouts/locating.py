@@ -4,9 +4,9 @@ import os
 from collections import defaultdict
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from unicodedata import normalize
 
 from engine.imaging.discovery import discover
+from engine.text import folded
 
 
 class Locator:
@@ -37,4 +37,4 @@ class Locator:
 
 
 def _parts(path: str) -> list[str]:
-    return list(PurePosixPath(normalize("NFC", path).casefold()).parts)
+    return list(PurePosixPath(folded(path)).parts)

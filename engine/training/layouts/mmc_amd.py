@@ -6,8 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from engine.errors import DataError
+from engine.imaging.names import EYES
 from engine.training.dataset import SPLITS, Dataset, Sample
-from engine.training.layouts.words import EYE_WORDS, targets_for
+from engine.training.layouts.words import targets_for
 
 _CLASSES = {"h": "normal", "d": "dry_amd", "p": "pcv", "w": "wet_amd"}
 _LABELS = tuple(_CLASSES.values())
@@ -57,7 +58,7 @@ def _read(listing: Path, split: str) -> list[Sample]:
             raise DataError(f'{listing}: "{name}" is not an id like f-w-1544817. Restore the list.')
         path = images / _FOLDERS[parts["kind"]] / f"{name}.jpg"
         targets = targets_for([_CLASSES[parts["class"]]], _LABELS)
-        eye = EYE_WORDS.get(parts["eye"], "")
+        eye = EYES.get(parts["eye"], "")
         samples.append(Sample(path, targets, None, parts["patient"], eye, split))
     return samples
 

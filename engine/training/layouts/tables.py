@@ -8,13 +8,14 @@ from pathlib import Path
 
 from engine.errors import DataError
 from engine.imaging.identity import identify
+from engine.imaging.names import EYES
 from engine.scoring.results import NO_FINDING
 from engine.training.dataset import NOT_GRADED, Dataset, Sample, name_key
 from engine.training.editing import combine
 from engine.training.layouts.columns import Columns, guess_columns, is_yes_or_no
 from engine.training.layouts.locating import Locator
 from engine.training.layouts.sheets import TABLE_SUFFIXES, Sheet, read_sheet
-from engine.training.layouts.words import ANSWERS, EYE_WORDS, SPLIT_WORDS, class_names, targets_for
+from engine.training.layouts.words import ANSWERS, SPLIT_WORDS, class_names, targets_for
 
 
 def find_tables(path: Path, columns: Columns | None = None) -> list[Path]:
@@ -127,7 +128,7 @@ class _Table:
         if split and split not in SPLIT_WORDS:
             raise self.refusal(number, self.columns.split, "is no split. Use train, val or test.")
         patient = self.cell(number, self.columns.patient)
-        eye = EYE_WORDS.get(name_key(self.cell(number, self.columns.eye)), "")
+        eye = EYES.get(name_key(self.cell(number, self.columns.eye)).replace("_", ""), "")
         if not patient:
             identity = identify(path)
             patient, eye = identity.patient, eye or identity.eye

@@ -1,4 +1,4 @@
-"""The words that people use for splits, eyes, answers and classes."""
+"""The words that people use for splits, answers and classes."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -9,10 +9,6 @@ SPLIT_WORDS = {
     **dict.fromkeys(("train", "training", "train_set", "training_set"), "train"),
     **dict.fromkeys(("val", "valid", "validation", "dev", "val_set", "validation_set"), "val"),
     **dict.fromkeys(("test", "testing", "holdout", "test_set", "testing_set"), "test"),
-}
-EYE_WORDS = {
-    **dict.fromkeys(("left", "l", "os", "oi", "le", "left_eye"), "left"),
-    **dict.fromkeys(("right", "r", "od", "re", "right_eye"), "right"),
 }
 ANSWERS = {
     **dict.fromkeys(("1", "1.0", "1,0", "1.00", "1,00", "true", "yes", "y", "present"), 1.0),
