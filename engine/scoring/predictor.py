@@ -1,10 +1,7 @@
 """One model, from decoded images to calibrated probabilities."""
 
-import hashlib
-import threading
-from collections import OrderedDict
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -54,15 +51,14 @@ def encode_frozen(branch: Branch, view: Pixels, runtime: Runtime) -> Encoding:
 
         return WithTokens(pretrained_encoder(branch))
 
-    return Encoding(*(each[0] for each in runtime.run(branch.frozen_key, build, view[None])))
+    return Encoding(*runtime.run(branch.frozen_key, build, view))
 
 
 class Predictor:
     def __init__(self, model: Model, runtime: Runtime) -> None:
         self.model, self.runtime = model, runtime
         self.branches = model.branches
-        self._recent: OrderedDict[tuple[int, bytes], Encoding] = OrderedDict()
-        self._lock = threading.Lock()
+        self._recall = lru_cache(REMEMBERED)(self._encode)
 
     @cached_property
     def network(self) -> "Network":
@@ -96,23 +92,16 @@ class Predictor:
             logits = logits_of(self._head_weights, features)
         else:
             key = f"{self._identity} head"
-            logits = self.runtime.run(key, lambda: self.network.head, features[None])[0][0]
+            (logits,) = self.runtime.run(key, lambda: self.network.head, features)
         if not np.isfinite(logits).all():
             raise ModelError(f"{self.model.name} gives no usable numbers. Train it again.")
         return self.model.calibration(logits, self.model.multi_label)
 
     def encode(self, index: int, view: Pixels) -> Encoding:
-        key = index, hashlib.sha256(np.ascontiguousarray(view).data).digest()
-        with self._lock:
-            if key not in self._recent:
-                self._recent[key] = self._encode(index, view)
-            self._recent.move_to_end(key)
-            if len(self._recent) > REMEMBERED:
-                self._recent.popitem(last=False)
-            return self._recent[key]
+        return self._recall(index, view.shape, view.tobytes())
 
-    def _encode(self, index: int, view: Pixels) -> Encoding:
-        branch = self.branches[index]
+    def _encode(self, index: int, shape: tuple[int, ...], content: bytes) -> Encoding:
+        branch, view = self.branches[index], np.frombuffer(content, np.uint8).reshape(shape)
         if branch.published:
             return encode_frozen(branch, view, self.runtime)
 
@@ -121,8 +110,7 @@ class Predictor:
 
             return WithTokens(self.network.branches[index])
 
-        outputs = self.runtime.run(f"{self._identity} {index}", build, view[None])
-        return Encoding(*(each[0] for each in outputs))
+        return Encoding(*self.runtime.run(f"{self._identity} {index}", build, view))
 
     @cached_property
     def _identity(self) -> str:

@@ -5,9 +5,11 @@ import logging
 import threading
 import warnings
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 from engine import __version__
@@ -21,9 +23,17 @@ Function: TypeAlias = Callable[[NDArray], tuple[NDArray, ...]]
 Builder: TypeAlias = Callable[[], "nn.Module"]
 
 CACHE_LIMIT = 4 << 30  # bytes of compiled networks; the least recently used go first
+CUDA_BATCH = 4  # one example from each thread that decodes
 HALF_TOLERANCE = 0.005  # relative error of the features, for half precision to be used
 
 _converting = threading.Lock()  # torch's tracer keeps global state
+
+
+@dataclass(eq=False)
+class _Call:
+    key: str
+    input: NDArray
+    outputs: tuple[NDArray, ...] = ()
 
 
 class Runtime:
@@ -33,20 +43,39 @@ class Runtime:
         self.device = choose_device(device)
         self.notice = ""
         self._functions: dict[str, Function] = {}
+        self._waiting: list[_Call] = []
         self._lock = threading.Lock()
 
-    def run(self, key: str, build: Builder, batch: NDArray) -> tuple[NDArray, ...]:
-        """`key` names the module that `build` makes: the same key, the same weights."""
-        with self._lock:  # one call at a time uses every core, while other threads decode
+    def run(self, key: str, build: Builder, input: NDArray) -> tuple[NDArray, ...]:
+        """One example. `key` names the module that `build` makes: one key, one set of weights."""
+        call = _Call(key, input)
+        self._waiting.append(call)
+        with self._lock:  # one batch at a time uses every core, while other threads decode
+            self._waiting.remove(call)
             try:
-                return self._function(key, build, batch)(batch)
+                return call.outputs or self._answer(call, build)
             except RuntimeError as error:
                 if self.device == "cpu":
                     raise
                 logging.getLogger(__name__).warning("%s failed: %s", self.device, error)
                 self.notice = f"The {NAMES[self.device]} failed or is full, so the CPU is in use."
                 self.device, self._functions = "cpu", {}
-                return self._function(key, build, batch)(batch)
+                return self._answer(call, build)
+
+    def _answer(self, call: _Call, build: Builder) -> tuple[NDArray, ...]:
+        """Calls that are waiting for the same module share its batch.
+
+        A batch is always filled up, so that the same kernels run and a case gets the same numbers
+        whatever its company.
+        """
+        size = CUDA_BATCH if self.device == "cuda" else 1
+        others = (each for each in self._waiting if each.key == call.key and not each.outputs)
+        calls = [call, *others][:size]
+        batch = np.stack([each.input for each in calls] + [call.input] * (size - len(calls)))
+        outputs = self._function(call.key, build, batch)(batch)
+        for row, each in enumerate(calls):
+            each.outputs = tuple(output[row].copy() for output in outputs)
+        return call.outputs
 
     def _function(self, key: str, build: Builder, example: NDArray) -> Function:
         if key not in self._functions:

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 from numpy.typing import NDArray
@@ -159,13 +160,12 @@ class Scorer:
         scans: Sequence[Pixels],
         cancelled: threading.Event,
     ) -> list[NDArray | None]:
-        slices = []
-        for scan in scans:
-            if cancelled.is_set():
-                break
+        def score(index: int) -> NDArray | None:
+            scan = scans[index]
             is_scan = recognise(scan, self._runtime).kind is Kind.OCT
-            slices.append(predictor({**images, "scan": scan}) if is_scan else None)
-        return slices
+            return predictor({**images, "scan": scan}) if is_scan else None
+
+        return list(ahead(score, takewhile(lambda _: not cancelled.is_set(), range(len(scans)))))
 
     def _look(self, frames: Sequence[Pixels]) -> tuple[Look, Pixels]:
         """A volume's first frame is often blank or a locator image, so look at its middle."""

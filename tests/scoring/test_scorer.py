@@ -1,6 +1,8 @@
 import os
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import cv2
@@ -148,6 +150,32 @@ def test_the_torch_path_of_a_gpu_gives_the_compiled_numbers(scorer, monkeypatch)
     )
     (eager,) = Scorer(device="cpu").score([Case(SAMPLE)])
     assert eager.probabilities == pytest.approx(compiled.probabilities, abs=1e-3)
+
+
+def test_waiting_calls_share_a_full_batch_and_each_gets_its_own_row(monkeypatch):
+    import torch
+
+    class Doubling(torch.nn.Module):
+        def forward(self, batch):
+            batches.append(batch[:, 0].tolist())
+            while len(on_gpu._waiting) < 3 and len(batches) == 1:  # the others arrive meanwhile
+                time.sleep(0.01)
+            return 2 * batch
+
+    batches, on_torch = [], runtime.on_torch
+    monkeypatch.setattr(runtime, "choose_device", lambda _: "cuda")
+    monkeypatch.setattr(runtime, "on_torch", lambda module, _, x: on_torch(module, "cpu", x))
+    on_gpu = runtime.Runtime()
+
+    def double(number):
+        while number and not batches:
+            time.sleep(0.01)
+        return on_gpu.run("doubling", Doubling, np.array([number]))[0].item()
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(double, range(4))) == [0, 2, 4, 6]
+    assert [set(batch) for batch in batches] == [{0}, {1, 2, 3}]
+    assert {len(batch) for batch in batches} == {runtime.CUDA_BATCH}
 
 
 def test_an_unknown_device_is_refused():
