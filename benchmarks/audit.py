@@ -55,11 +55,11 @@ def speed(count: int, folder: Path) -> None:
         pixels = cv2.resize(rng.integers(60, 200, (56, 56, 3), np.uint8), (224, 224))
         Image.fromarray(pixels).save(path)
     for run in ("first", "again"):
-        start, peak = time.process_time(), 0
+        start, peak = time.perf_counter(), 0
         for progress in audit(open_dataset(folder)):
             if progress.done % 256 == 0:
                 peak = max(peak, psutil.Process().memory_info().rss)
-        print(f"{run}: {time.process_time() - start:.1f} s of CPU, {peak / 1e6:.0f} MB")
+        print(f"{run}: {time.perf_counter() - start:.1f} s, {peak / 1e6:.0f} MB")
 
 
 if __name__ == "__main__":

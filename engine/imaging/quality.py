@@ -41,12 +41,12 @@ class Defect(StrEnum):
         "If it stays dark, look for a dense cataract or vitreous haemorrhage."
     )
     BURNT_OUT = (
-        "The photo is burnt out by flash or glare. Lower the flash, check the working distance, and "
-        "retake it. If the glare stays, look for a dense cataract."
+        "The photo is burnt out by flash or glare. Lower the flash, check the working distance, "
+        "and retake it. If the glare stays, look for a dense cataract."
     )
     COVERED = (
-        "Much of the retina is covered or in shadow. Lift the eyelid, centre the camera on the pupil, "
-        "and retake it. If the shadow stays, look for a cataract or other opacity."
+        "Much of the retina is covered or in shadow. Lift the eyelid, centre the camera on the "
+        "pupil, and retake it. If the shadow stays, look for a cataract or other opacity."
     )
     BLURRED = (
         "The photo is blurred or hazy. Refocus, clean the lens, and retake it with the eye still. "

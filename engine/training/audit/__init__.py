@@ -7,8 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.errors import UnreadableImage
-from engine.jobs import Job, Progress
+from engine.jobs import Job, each
 from engine.training.audit.copies import conflicts, match_copies, with_groups
 from engine.training.audit.fingerprints import Fingerprint, open_fingerprints
 from engine.training.audit.report import Audit, Finding, PathGroups, Severity
@@ -22,14 +21,10 @@ __all__ = ["Audit", "Finding", "Severity", "audit"]
 
 def audit(dataset: Dataset) -> Job[Audit]:
     files = _files(dataset.all_samples)
-    prints, unreadable = {}, {}
     with open_fingerprints() as fingerprints:
-        for done, file in enumerate(files):
-            yield Progress("Checking images", done, len(files))
-            try:
-                prints[file] = fingerprints.of(file)
-            except UnreadableImage as error:
-                unreadable[file] = str(error)
+        outcomes = yield from each("Checking images", fingerprints.of, files)
+        taken = dict(zip(files, outcomes, strict=True))
+        prints = {file: got for file, got in taken.items() if isinstance(got, Fingerprint)}
         photographs = yield from match_copies(prints, fingerprints.detail)
 
     readable = dataset.changed(lambda s: s if all(f in prints for f in s.files) else None)
@@ -37,7 +32,7 @@ def audit(dataset: Dataset) -> Job[Audit]:
     found = Audit(
         digests={file: print_.digest for file, print_ in prints.items()},
         photographs=photographs,
-        unreadable=unreadable,
+        unreadable={file: got for file, got in taken.items() if isinstance(got, str)},
         duplicates=_duplicates(photographs),
         conflicts=tuple(map(_files, conflicts(samples, photographs))),
         leaks=_leaks(samples),

@@ -3,6 +3,7 @@
 import hashlib
 import math
 import sqlite3
+import threading
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -33,18 +34,19 @@ class Fingerprints:
     """Detail is too big to hold for every image, so it is fetched from the cache when needed."""
 
     def __init__(self, cache: sqlite3.Connection) -> None:
-        self._cache = cache
+        self._cache, self._lock = cache, threading.Lock()
 
-    def of(self, path: Path) -> Fingerprint:
+    def of(self, path: Path) -> Fingerprint | str:
+        """Or why the file cannot be read. Several threads may ask at once."""
         try:
             status = path.stat()
             stamp = f"{path}|{status.st_size}|{status.st_mtime_ns}|{status.st_ctime_ns}"
             key = hashlib.sha256(stamp.encode(errors="surrogatepass")).digest()
             return self._recall(key) or self._take(key, path)
+        except UnreadableImage as error:
+            return str(error)
         except OSError as error:
-            raise UnreadableImage(
-                f"{path.name} cannot be opened ({error.strerror}). Check its name and its folder."
-            ) from error
+            return f"{path.name} cannot be opened ({error.strerror}). Check its name and folder."
 
     def detail(self, digest: str) -> Detail:
         row = self._cache.execute("SELECT texture, shading FROM images WHERE digest = ?", (digest,))
@@ -52,11 +54,12 @@ class Fingerprints:
         return Detail(*(relief.reshape(math.isqrt(len(relief)), -1) for relief in flat))
 
     def _recall(self, key: bytes) -> Fingerprint | None:
-        row = self._cache.execute(
-            "SELECT digest, width, height, summary FROM files JOIN images USING (digest) "
-            "WHERE key = ?",
-            (key,),
-        ).fetchone()
+        with self._lock:
+            row = self._cache.execute(
+                "SELECT digest, width, height, summary FROM files JOIN images USING (digest) "
+                "WHERE key = ?",
+                (key,),
+            ).fetchone()
         return row and Fingerprint(row[0], row[1], row[2], np.frombuffer(row[3], np.float16))
 
     def _take(self, key: bytes, path: Path) -> Fingerprint:
@@ -65,7 +68,7 @@ class Fingerprints:
         summary, detail = likeness.describe(pixels)
         width, height = _full_size(path) or (pixels.shape[1], pixels.shape[0])
         packed = [zlib.compress(relief.tobytes(), 1) for relief in detail]
-        with self._cache:
+        with self._lock, self._cache:
             self._cache.execute(
                 "INSERT OR IGNORE INTO images VALUES (?, ?, ?, ?, ?, ?)",
                 (digest, width, height, summary.tobytes(), *packed),
