@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import zipfile
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from engine.training.dataset import name_key
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 _BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "-", "–", "—", "?"}
 _TOTALS = {"total", "totals", "total:", "grand total", "sum"}
+_WHOLE_NUMBER = re.compile(r"(\d+)([.,]00?)?")
 _TOP = 30  # rows that are enough to tell the delimiter and the header
 
 
@@ -59,7 +61,7 @@ def read_sheet(path: Path) -> Sheet:
         path,
         headers,
         {
-            number: blank | dict(zip(headers, map(_unless_blank, row), strict=False))
+            number: blank | dict(zip(headers, map(_cleaned, row), strict=False))
             for number, row in rows.items()
             if number > top and row != rows[top] and row[0].casefold() not in _TOTALS
         },
@@ -91,7 +93,10 @@ def _texts(cells: Iterable[object]) -> list[str]:
     return ["" if cell is None else str(cell).strip() for cell in cells]
 
 
-def _unless_blank(cell: str) -> str:
+def _cleaned(cell: str) -> str:
+    """Patient 12.0 is patient 12, as pandas writes it in a column that has a gap."""
+    if whole := _WHOLE_NUMBER.fullmatch(cell):
+        return "".join(str(int(digit)) for digit in whole[1])  # of any script; zeros in front stay
     return "" if cell.casefold() in _BLANKS else cell
 
 

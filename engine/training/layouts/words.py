@@ -11,8 +11,8 @@ SPLIT_WORDS = {
     **dict.fromkeys(("test", "testing", "holdout", "test_set", "testing_set"), "test"),
 }
 ANSWERS = {
-    **dict.fromkeys(("1", "1.0", "1,0", "1.00", "1,00", "true", "yes", "y", "present"), 1.0),
-    **dict.fromkeys(("0", "0.0", "0,0", "0.00", "0,00", "false", "no", "n", "absent"), 0.0),
+    **dict.fromkeys(("1", "true", "yes", "y", "present"), 1.0),
+    **dict.fromkeys(("0", "false", "no", "n", "absent"), 0.0),
 }
 
 

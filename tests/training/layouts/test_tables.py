@@ -134,3 +134,18 @@ def test_a_table_that_cannot_be_trusted_says_why(table, photo, text, message):
 def test_real_sets_open(data, name, labels, count):
     dataset = open_dataset(data / name)
     assert (len(dataset.labels), len(dataset.samples)) == (labels, count)
+
+
+@pytest.mark.parametrize("spelling", ["12.0", "12,00", "\uff11\uff12", "١٢"])
+def test_a_whole_number_is_the_same_however_it_is_written(tmp_path, spelling):
+    for name in "12", "007":
+        (tmp_path / f"{name}.png").touch()
+    table = tmp_path / "labels.csv"
+    rows = ["image;patient;label", f"{spelling};{spelling};{spelling}", "007;007;12"]
+    table.write_text("\n".join(rows), encoding="utf-8")
+    dataset = open_dataset(table)
+    assert dataset.labels == ("12",)
+    assert [(s.path.name, s.patient) for s in dataset.samples] == [
+        ("12.png", "12"),
+        ("007.png", "007"),
+    ]
