@@ -22,7 +22,7 @@ from PIL import Image
 from engine.imaging.cases import Case
 from engine.imaging.reading import read_image
 from engine.models.library import Library
-from engine.scoring.predictor import SMALLEST_DECODE, Predictor
+from engine.scoring.predictor import REMEMBERED, SMALLEST_DECODE, Predictor
 from engine.scoring.runtime import Runtime
 from engine.scoring.scorer import Scorer
 
@@ -51,13 +51,16 @@ def distinct_copies(sources: list[Path], count: int, folder: Path) -> None:
             shifted.save(folder / f"{number}.jpg", quality=90)
 
 
-def folder(data: Path, count: int) -> Iterator[str]:
+def folder(data: Path, count: int, precision: str = "float32") -> Iterator[str]:
     with TemporaryDirectory() as scratch:
         distinct_copies(sorted((data / "camera").glob("*.jpg")), count, Path(scratch))
         ours = process_seconds(*EYEDX, "score", scratch, "--device", "cpu")
-        for precision in "float32", "bfloat16":
-            plain = process_seconds(sys.executable, "-m", "benchmarks.plain", scratch, precision)
-            yield against(f"{count} camera-size photos, baseline in {precision}", ours, plain)
+        plain = process_seconds(sys.executable, "-m", "benchmarks.plain", scratch, precision)
+    yield against(f"{count} camera-size photos, baseline in {precision}", ours, plain)
+
+
+def folder_bf16(data: Path, count: int) -> Iterator[str]:
+    return folder(data, count, "bfloat16")
 
 
 def cold(data: Path, count: int) -> Iterator[str]:
@@ -138,7 +141,8 @@ def agreement(data: Path, count: int) -> Iterator[str]:
 
 
 def memory(data: Path, count: int) -> Iterator[str]:
-    sources = sorted((data / "odir" / "images").iterdir())
+    """A few photos over and over. Each is read and checked anew; only its encoding is recalled."""
+    sources = sorted((data / "odir" / "images").iterdir())[: REMEMBERED // 2]
     for number in count, 10 * count:
         with TemporaryDirectory() as scratch:
             for index, source in enumerate(islice(cycle(sources), number)):
@@ -152,7 +156,8 @@ def memory(data: Path, count: int) -> Iterator[str]:
 
 
 def main() -> None:
-    jobs = {job.__name__: job for job in (folder, cold, overlay, training, agreement, memory)}
+    every = folder, folder_bf16, cold, overlay, training, agreement, memory
+    jobs: dict[str, Callable[[Path, int], Iterator[str]]] = {job.__name__: job for job in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--photos", type=int, default=200)
