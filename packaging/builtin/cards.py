@@ -34,7 +34,7 @@ CARDS = {
         ),
         training_data=(
             f"The training parts of {ODIR} and {IDRID}. Calibration and thresholds come from "
-            f"ODIR's validation patients. {BACKBONE}"
+            f"ODIR's validation patients and a third of IDRiD's training part. {BACKBONE}"
         ),
         limits=(
             "No finding does not mean a healthy eye: the thresholds miss some of every finding, "
