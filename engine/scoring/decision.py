@@ -11,8 +11,8 @@ from engine.models.vocabulary import SIGHT_THREATENING, is_healthy
 from engine.scoring.results import NO_FINDING, Result
 
 SURE_CLASS = 0.7  # a likeliest class below this is a close call
-CLOSE_OVERALL = 0.5  # log-odds from a threshold, when it decides whether anything is found at all
-CLOSE_FINDING = 0.15  # the same for any one finding
+SURE_FINDING = 0.5  # screening thresholds lie far below this, where most alarms are false
+CLOSE = 0.5  # log-odds from the threshold that decides whether anything is found at all
 DECIDING_SHARE = 0.9  # of a volume's evidence, held by the slices that are shown as deciding
 
 
@@ -53,11 +53,12 @@ def decide(result: Result, model: Model, probabilities: NDArray) -> Result:
 def is_uncertain(model: Model, probabilities: NDArray) -> bool:
     if not model.multi_label:
         return bool(probabilities.max() < SURE_CLASS)
-    thresholds = np.array([model.thresholds[label] for label in model.labels])
-    margins = np.log(_odds(probabilities) / _odds(thresholds))
-    margins = margins[[not is_healthy(label) for label in model.labels]]
-    overall = abs(margins.max(initial=-np.inf))
-    return bool(overall < CLOSE_OVERALL or (abs(margins) < CLOSE_FINDING).any())
+    diseases = [not is_healthy(label) for label in model.labels]
+    chances = probabilities[diseases]
+    thresholds = np.array([model.thresholds[label] for label in model.labels])[diseases]
+    margin = np.log(_odds(chances) / _odds(thresholds)).max(initial=-np.inf)
+    only_unlikely = margin >= 0 and chances[chances >= thresholds].max(initial=0) < SURE_FINDING
+    return bool(abs(margin) < CLOSE or only_unlikely)
 
 
 def decide_volume(result: Result, model: Model, slices: Sequence[NDArray | None]) -> Result:

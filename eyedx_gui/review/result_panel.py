@@ -153,5 +153,5 @@ def _warning(item: Item, waiting: bool) -> str:
     if item.result and waiting:
         return "This case is waiting to be scored again."
     if item.result and item.result.uncertain:
-        return "Uncertain: this is a close call, so look with extra care."
+        return "Uncertain: the model cannot tell, so look with extra care."
     return ""

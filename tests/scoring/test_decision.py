@@ -37,6 +37,12 @@ def test_close_calls_are_uncertain_on_both_sides():
     assert decide(BLANK, CLASSES, np.array([0.5, 0.4, 0.1])).uncertain
 
 
+def test_an_alarm_that_is_probably_false_is_uncertain():
+    unlikely = decide(BLANK, FINDINGS, np.array([0, 0, 0.4]))
+    assert (unlikely.prediction, unlikely.uncertain) == (("cnv",), True)
+    assert not decide(BLANK, FINDINGS, np.array([0, 0.9, 0.4])).uncertain
+
+
 def test_one_diseased_slice_among_many_decides_a_volume():
     slices = [np.array([0.98, 0.01, 0.01])] * 49
     slices[30], slices[0] = np.array([0.004, 0.99, 0.006]), None
