@@ -91,6 +91,18 @@ def noise(
     return np.clip(image + grain * (255 * random.uniform(*deviation)), 0, 255).astype(np.uint8)
 
 
+def dust(image: Pixels, random: Generator) -> Pixels:
+    """Specks on the optics dim every colour alike, where blood dims green far more than red."""
+    size, light = len(image), np.ones(image.shape[:2], np.float32)
+    for _ in range(random.integers(1, 9)):
+        radius, speck = size * 0.003 * 6 ** random.random(), np.zeros_like(light)
+        shape = random.uniform(0.12, 0.88, 2) * size, radius * random.uniform(1.3, 2.7, 2)
+        cv2.ellipse(speck, (*(each.tolist() for each in shape), random.uniform(0, 180)), (1,), -1)
+        speck = cv2.GaussianBlur(speck, (0, 0), 0.5 + radius * random.uniform(0.1, 0.7))
+        light *= 1 - random.uniform(-0.1, 0.3) * speck  # some reflect the flash instead
+    return np.clip(image * light[..., None] + 0.5, 0, 255).astype(np.uint8)
+
+
 def compress(image: Pixels, random: Generator) -> Pixels:
     _, encoded = cv2.imencode(
         ".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(85, 99))]
@@ -134,3 +146,4 @@ STYLES: dict[str, tuple[list[Change], list[Change]]] = {
         ],
     ),
 }
+STYLES["dusty"] = STYLES["cameras"][0], [sometimes(0.6, dust), *STYLES["cameras"][1]]

@@ -10,7 +10,7 @@ from engine.imaging.cases import Kind
 from engine.networks.backbones import Backbone, find_backbone
 
 STREAMS = ("photo", "scan", "fourier", "wavelet")
-STYLES = ("none", "flips", "light", "crops", "noisy", "cameras", "scanners")
+STYLES = ("none", "flips", "light", "crops", "noisy", "cameras", "dusty", "scanners")
 FILTERS = ("none", "clahe", "median", "flatten")
 SWITCH = {"true": True, "yes": True, "on": True, "1": True}
 SWITCH |= {"false": False, "no": False, "off": False, "0": False}
