@@ -20,10 +20,8 @@ import psutil
 from PIL import Image
 
 from engine.imaging.cases import Case
-from engine.imaging.reading import read_image
 from engine.models.library import Library
-from engine.scoring.predictor import REMEMBERED, SMALLEST_DECODE, Predictor
-from engine.scoring.runtime import Runtime
+from engine.scoring.predictor import REMEMBERED
 from engine.scoring.scorer import Scorer
 
 EYEDX = [sys.executable, "-m", "engine.cli"]
@@ -125,19 +123,8 @@ def training(data: Path, count: int) -> Iterator[str]:
             next(progress for progress in job if progress.done == len(loop.training))
             job.close()
 
+    plain()  # whichever goes first pays for torch's warming up
     yield against(f"A lora epoch of {count} photos", seconds(ours), seconds(plain))
-
-
-def agreement(data: Path, count: int) -> Iterator[str]:
-    import torch
-
-    predictor = Predictor(Library().get("fundus"), Runtime("cpu"))
-    network, gaps = predictor.network, []
-    for path in sorted((data / "odir" / "images").iterdir())[:count]:
-        images = {"photo": read_image(path, SMALLEST_DECODE)}
-        logits = network.head(network.branches[0](torch.tensor(predictor.views(images)[0])[None]))
-        gaps.append(abs(predictor.model.calibration(logits.numpy()[0], True) - predictor(images)))
-    yield f"Largest difference from float32 torch on {count} photos: {np.max(gaps):.6f}"
 
 
 def memory(data: Path, count: int) -> Iterator[str]:
@@ -156,7 +143,7 @@ def memory(data: Path, count: int) -> Iterator[str]:
 
 
 def main() -> None:
-    every = folder, folder_bf16, cold, overlay, training, agreement, memory
+    every = folder, folder_bf16, cold, overlay, training, memory
     jobs: dict[str, Callable[[Path, int], Iterator[str]]] = {job.__name__: job for job in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)

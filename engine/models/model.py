@@ -40,6 +40,7 @@ class Model:
     card: Card = field(default_factory=Card)
     profile: Profile | None = None  # for images that are neither fundus photos nor OCT scans
     trained_on: frozenset[str] = frozenset()  # the start of each training file's SHA-256
+    half_precision: bool = False  # its answers have been checked to stay the same in 16 bits
     id: str = ""  # of the weights, which stay in the file until they are needed
     file: Path = Path()
     builtin: bool = False
@@ -96,6 +97,7 @@ class Model:
             "card": asdict(self.card),
             "profile": self.profile and self.profile.to_json(),
             "trained_on": sorted(self.trained_on),
+            "half_precision": self.half_precision,
         }
         with writing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
             archive.writestr(DESCRIPTION, json.dumps(description, indent=1), zipfile.ZIP_DEFLATED)
@@ -124,6 +126,7 @@ class Model:
             card=Card(**saved["card"] | {"figures": figures}),
             profile=saved["profile"] and Profile.from_json(saved["profile"]),
             trained_on=frozenset(saved["trained_on"]),
+            half_precision=bool(saved.get("half_precision")),
             id=bytes.fromhex(saved["id"]).hex(),
             file=path,
         )

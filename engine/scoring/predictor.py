@@ -110,7 +110,8 @@ class Predictor:
 
             return WithTokens(self.network.branches[index])
 
-        return Encoding(*self.runtime.run(f"{self._identity} {index}", build, view))
+        key = f"{self._identity} {index}"
+        return Encoding(*self.runtime.run(key, build, view, self.model.half_precision))
 
     @cached_property
     def _identity(self) -> str:

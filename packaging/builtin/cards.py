@@ -94,7 +94,10 @@ def main(data: Path, name: str, trained: Path) -> None:
         print(title, figures(evaluation), *evaluation.notes, sep="\n", end="\n\n", flush=True)
         measured += evaluation.card_figures(title)
     card = replace(CARDS[name], figures=tuple(measured))
-    replace(model, name=name, card=card).save(ASSETS / "models" / f"{name}.eyedx")
+    half = name == "fundus"  # by `python -m benchmarks.precision`; check again after training
+    replace(model, name=name, card=card, half_precision=half).save(
+        ASSETS / "models" / f"{name}.eyedx"
+    )
 
 
 if __name__ == "__main__":

@@ -31,6 +31,7 @@ LARGE = replace(
     BASE, size=392, learning_rate=4e-4, epochs=1, epoch_size=3200, oversample=0.35, seed=1
 )
 EVEN = replace(LARGE, learning_rate=3.5e-4, seed=2)
+DUSTY = replace(EVEN, augmentation="dusty", learning_rate=3e-4, epoch_size=2080, seed=3)
 REPEATS = 8
 LEAST_LIKELY = 0.1  # the lowest threshold, except for what threatens sight
 
@@ -67,7 +68,12 @@ def thresholds(validation: Dataset, probabilities: NDArray) -> Iterator[tuple[st
 def main(data: Path, folder: Path) -> None:
     both = run(prepare(combine([open_dataset(data / "odir"), open_dataset(data / "idrid")]), BASE))
     even, start = evened(both), ""
-    for name, dataset, settings in ("224", both, SMALL), ("392", both, LARGE), ("even", even, EVEN):
+    for name, dataset, settings in (
+        ("224", both, SMALL),
+        ("392", both, LARGE),
+        ("even", even, EVEN),
+        ("dusty", even, DUSTY),
+    ):
         out = folder / f"fundus-{name}.eyedx"
         if not out.exists():
             run(train(dataset, replace(settings, start_from=start), out, resume=True))

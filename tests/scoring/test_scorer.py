@@ -146,10 +146,12 @@ def test_a_failing_gpu_hands_over_to_the_cpu_with_a_notice(scorer, monkeypatch):
 def test_the_torch_path_of_a_gpu_gives_the_compiled_numbers(scorer, monkeypatch):
     (compiled,) = scorer.score([Case(SAMPLE)])
     monkeypatch.setattr(
-        runtime, "_compiled", lambda _, build, example: runtime.on_torch(build(), "cpu", example)
+        runtime,
+        "compiled",
+        lambda _, build, example, half: runtime.on_torch(build(), "cpu", example),
     )
     (eager,) = Scorer(device="cpu").score([Case(SAMPLE)])
-    assert eager.probabilities == pytest.approx(compiled.probabilities, abs=1e-3)
+    assert eager.probabilities == pytest.approx(compiled.probabilities, abs=0.03)
 
 
 def test_waiting_calls_share_a_full_batch_and_each_gets_its_own_row(monkeypatch):
