@@ -1,6 +1,6 @@
 """The papers' experiments, shortened to what two CPU cores allow. It resumes if it is run again.
 
-python -m benchmarks.reproduction DATA FOLDER [stack lora rht streams pairs tuned_stack]
+python -m benchmarks.reproduction DATA FOLDER [stack lora rht streams pairs small_stacks]
 """
 
 import sys
@@ -33,11 +33,11 @@ def stack() -> Iterator[Trial]:
     yield from under_both_splits("stack", settings)
 
 
-def tuned_stack() -> Iterator[Trial]:
-    settings = replace(
-        RECIPES["mst-eds"].settings, size=128, epochs=2, schedule="cosine", split_by_image=True
-    )
-    yield "tuned-stack-by-image", "edc", replace(settings, tuning="lora", learning_rate=1e-3)
+def small_stacks() -> Iterator[Trial]:
+    """One small backbone at the paper's size, in place of three at a reduced one."""
+    ours = replace(RECIPES["lora"].settings, head="stack", val_share=0.1, split_by_image=True)
+    yield "frozen-dinov2-stack-by-image", "edc", replace(ours, tuning="frozen")
+    yield "tuned-dinov2-stack-by-image", "edc", replace(ours, epochs=2, frozen_blocks=5)
 
 
 def lora() -> Iterator[Trial]:
@@ -87,7 +87,7 @@ def report(name: str, data: Path, settings: Settings, out: Path) -> Iterator[str
 
 
 def main(data: Path, folder: Path, names: list[str]) -> None:
-    experiments = {each.__name__: each for each in (stack, lora, rht, streams, pairs, tuned_stack)}
+    experiments = {each.__name__: each for each in (stack, lora, rht, streams, pairs, small_stacks)}
     for experiment in names or experiments:
         for name, source, settings in experiments[experiment]():
             lines = report(name, data / source, settings, folder / f"{name}.eyedx")

@@ -1,6 +1,6 @@
 """How soon the window is on screen, and how long it ever stalls.
 
-python -m benchmarks.window FOLDER_OF_PHOTOS
+python -m benchmarks.window DATA
 """
 
 import os
@@ -75,7 +75,25 @@ def write_long_worklist(source: Path, place: Path) -> None:
         database.write_cases(copies)
 
 
-def main(folder: Path) -> None:
+def watch_training(window: MainWindow, folder: Path) -> None:
+    from engine.models.recipes import RECIPES
+    from engine.training.plan import Source
+    from engine.training.runs import split_for
+
+    wizard, small = window.training.built(), {"size": "56", "depth": "5", "epochs": "2"}
+    settings, draft = RECIPES["lora"].settings.changed(small), wizard.draft
+    opening = partial(wizard.data.open, Source(folder))
+    watch(window, "Reading and checking labelled images", opening, wizard.forward_button.click)
+    parts = split_for(settings, draft.dataset, draft.audit)
+
+    def start() -> None:
+        wizard.train.start(settings, parts)
+        wizard._show(wizard.train)
+
+    watch(window, "Training, and its results", start)
+
+
+def main(data: Path) -> None:
     baseline, shown = seconds_to_run("import torch, timm"), seconds_to_run(FIRST_PAINT)
     print(f"Window on screen in {shown:.2f} s; importing torch and timm takes {baseline:.2f} s")
     app = application()
@@ -83,6 +101,7 @@ def main(folder: Path) -> None:
     window.show()
     watch(window, "Loading the engine")
     station, keys = window.review.station, window.commands.actions
+    folder = data / "camera"
     watch(window, "Scoring the folder, and the first overlay", lambda: window.review.open([folder]))
     watch(window, "Stepping through cases", *[keys["next"].trigger] * 6)
     views = ("clahe", "red_free", "fourier", "wavelet", "original", "compare", "zoom_in", "compare")
@@ -101,6 +120,8 @@ def main(folder: Path) -> None:
     watch(window, "Filtering and searching them", *searches, *clicks)
     watch(window, "Deciding among them", *[keys["ungradable"].trigger] * 5, keys["sort"].trigger)
     watch(window, "Closing them", station.opener.delete)
+    watch(window, "Opening the Train tab", lambda: window.tabs.setCurrentWidget(window.training))
+    watch_training(window, data / "tvhl_pairs")
     window.close()
     app.quit()
 
