@@ -32,7 +32,6 @@ if TYPE_CHECKING:
 SAMPLED = 16  # images
 LONG_STEP = 1.5  # seconds; the trial's batches grow no further once a step takes this long
 FORWARD = 0.4  # scoring an image, as a share of learning from it
-LIBRARIES = ("engine.training.trainer", "engine.training.logistic", "engine.training.loop")
 
 
 @dataclass(frozen=True)
@@ -54,11 +53,11 @@ def estimate(dataset: Dataset, settings: Settings, device: str = "auto") -> Job[
     room = psutil.virtual_memory().available + psutil.Process().memory_info().rss
     yield Progress("Loading")
     began = time.perf_counter() - time.process_time()
-    for library in LIBRARIES:
-        import_module(library)
-    # Compiling the finished model takes about as long as these imports do.
-    seconds = 2 * (time.perf_counter() - began)
-
+    tunes = settings.head != "logistic"  # a logistic fit needs no torch, nor the memory it takes
+    for library in "trainer", "evaluation", "loop" if tunes else "logistic":
+        import_module(f"engine.training.{library}")
+    # Compiling a tuned network takes about as long as these imports do.
+    seconds = (1 + tunes) * (time.perf_counter() - began)
     runtime, photos = Runtime(device), [sample.path for sample in dataset.all_samples]
     kind = yield from kind_of(photos, runtime)
     settings = yield from suit(settings, dataset, runtime)
@@ -66,7 +65,7 @@ def estimate(dataset: Dataset, settings: Settings, device: str = "auto") -> Job[
     if settings.kind not in (Kind.FUNDUS, Kind.OCT):
         each = yield from _seconds_each(partial(appearances, runtime=runtime), photos)
         seconds += each * min(PROFILED, len(photos))
-    trial = _try_features if settings.head == "logistic" else _try_loop
+    trial = _try_loop if tunes else _try_features
     training, memory = yield from trial(dataset, settings, runtime)
     if runtime.device == "cuda":
         import torch
@@ -148,8 +147,8 @@ def _extrapolated(steps: Sequence[_Step], size: int) -> _Step:
 @contextmanager
 def _peak_memory(device: str) -> Iterator[Callable[[], int]]:
     """Gives a function for the most bytes in use so far."""
-    import torch
-
+    if device != "cpu":
+        import torch
     if device == "cuda":
         yield torch.cuda.max_memory_reserved
         return
