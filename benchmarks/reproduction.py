@@ -37,7 +37,7 @@ def small_stacks() -> Iterator[Trial]:
     """One small backbone at the paper's size, in place of three at a reduced one."""
     ours = replace(RECIPES["lora"].settings, head="stack", val_share=0.1, split_by_image=True)
     yield "frozen-dinov2-stack-by-image", "edc", replace(ours, tuning="frozen")
-    yield "tuned-dinov2-stack-by-image", "edc", replace(ours, epochs=2, frozen_blocks=5)
+    yield "tuned-dinov2-stack-by-image", "edc", replace(ours, epochs=1, frozen_blocks=5)
 
 
 def lora() -> Iterator[Trial]:

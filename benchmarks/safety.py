@@ -1,6 +1,6 @@
 """What the built-in models turn away, and where their maps point, through the whole scoring path.
 
-python -m benchmarks.safety DATA [wrong_type spoiled maps volumes glaucoma]
+python -m benchmarks.safety DATA [wrong_type spoiled maps volumes glaucoma dusty left_out]
 """
 
 import csv
@@ -15,6 +15,7 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.spoiling import SPOILERS, spoil
+from engine.imaging.augmentation import dust
 from engine.imaging.cases import Case
 from engine.imaging.reading import read_image
 from engine.models.library import Library
@@ -103,8 +104,33 @@ def glaucoma(data: Path) -> Iterator[str]:
     yield f"Glaucoma from another source: {found} found, of {len(graded)} graded, of {len(results)}"
 
 
+def retinopathy_in(results: list[Result]) -> str:
+    graded = [result for result in results if result.status is Status.OK]
+    alarms = sum(bool({"diabetic_retinopathy", "referable_dr"} & set(r.prediction)) for r in graded)
+    return f"{alarms} of {len(graded)} graded are called retinopathy"
+
+
+def dusty(data: Path) -> Iterator[str]:
+    random = np.random.default_rng(0)
+    clean = rows(data / "odir", split="val", keywords="normal fundus")[::6]
+    with TemporaryDirectory() as scratch:
+        for path in clean:
+            Image.fromarray(dust(read_image(path), random)).save(Path(scratch, f"{path.stem}.png"))
+        yield f"Healthy eyes: {retinopathy_in(scored(clean))}"
+        yield f"The same under dust: {retinopathy_in(scored(Path(scratch).iterdir()))}"
+
+
+def left_out(data: Path) -> Iterator[str]:
+    """A camera that `fundus` is not trained on, and that is no test set."""
+    photos = dict.fromkeys(rows(data / "tvhl_pairs", "cfp", split="train", label="no_dr"))
+    yield f"Eyes without retinopathy, from a left-out source: {retinopathy_in(scored(photos))}"
+
+
 if __name__ == "__main__":
-    checks = {check.__name__: check for check in (wrong_type, spoiled, maps, volumes, glaucoma)}
+    checks = {
+        check.__name__: check
+        for check in (wrong_type, spoiled, maps, volumes, glaucoma, dusty, left_out)
+    }
     for name in sys.argv[2:] or checks:
         for line in checks[name](Path(sys.argv[1])):
             print(line, flush=True)

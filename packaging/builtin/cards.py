@@ -40,8 +40,10 @@ CARDS = {
             "No finding does not mean a healthy eye: the thresholds miss some of every finding, "
             "and it knows only what its training sets name. Glaucoma is judged from the photo "
             "alone. Hypertensive retinopathy and other abnormalities are its weakest findings. "
-            "Scores can shift with the camera, and are calibrated for ODIR's mix of disease: "
-            "check them on your own photos. It was trained on patients from China and India, and "
+            "Scores can shift with the camera: on some it raises many false alarms of retinopathy, "
+            "and it missed most glaucoma from another source. They are calibrated for ODIR's mix "
+            "of disease. Check them on your own photos. It was "
+            "trained on patients from China and India, and "
             "has not been tested on children, animals, or wide-field photos."
         ),
         author="EyeDx",
