@@ -96,10 +96,11 @@ def dust(image: Pixels, random: Generator) -> Pixels:
     size, light = len(image), np.ones(image.shape[:2], np.float32)
     for _ in range(random.integers(1, 9)):
         radius, speck = size * 0.003 * 6 ** random.random(), np.zeros_like(light)
-        shape = random.uniform(0.12, 0.88, 2) * size, radius * random.uniform(1.3, 2.7, 2)
-        cv2.ellipse(speck, (*(each.tolist() for each in shape), random.uniform(0, 180)), (1,), -1)
-        speck = cv2.GaussianBlur(speck, (0, 0), 0.5 + radius * random.uniform(0.1, 0.7))
-        light *= 1 - random.uniform(-0.1, 0.3) * speck  # some reflect the flash instead
+        centre = (random.uniform(0.12, 0.88, 2) * size).tolist()
+        axes = (random.uniform(1.3, 2.7, 2) * radius).tolist()
+        cv2.ellipse(speck, (centre, axes, random.uniform(0, 180)), (1,), cv2.FILLED)
+        shadow = cv2.GaussianBlur(speck, (0, 0), 0.5 + radius * random.uniform(0.1, 0.7))
+        light *= 1 - random.uniform(-0.1, 0.3) * shadow  # some reflect the flash instead
     return np.clip(image * light[..., None] + 0.5, 0, 255).astype(np.uint8)
 
 
