@@ -1,6 +1,5 @@
 """How many real and spoilt photos the gate refuses: python -m benchmarks.quality_gate DATA"""
 
-import csv
 import sys
 import time
 from collections.abc import Iterable
@@ -8,18 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.safety import rows
 from benchmarks.spoiling import SPOILERS, spoil
 from engine.imaging.pixels import Pixels
 from engine.imaging.quality import assess, is_monochrome
 from engine.imaging.reading import read_image
 
 SPOILT_EACH_WAY = 60  # every other one also gets sensor noise
-
-
-def paths(folder: Path, **wanted: str) -> list[Path]:
-    with (folder / "labels.csv").open(encoding="utf-8") as table:
-        rows = csv.DictReader(table)
-        return [folder / row["path"] for row in rows if wanted.items() <= row.items()]
 
 
 def report(title: str, photos: Iterable[Pixels]) -> None:
@@ -36,15 +30,15 @@ def report(title: str, photos: Iterable[Pixels]) -> None:
 
 
 def main(data: Path) -> None:
-    clear = paths(data / "odir", split="test", cataract="0")
+    clear = rows(data / "odir", split="test", cataract="0")
     real = {
-        "rahim": paths(data / "rahim"),
-        "idrid test": paths(data / "idrid", split="test"),
+        "rahim": rows(data / "rahim"),
+        "idrid test": rows(data / "idrid", split="test"),
         "odir test, no cataract": clear,
-        "odir test, cataract": paths(data / "odir", split="test", cataract="1"),
+        "odir test, cataract": rows(data / "odir", split="test", cataract="1"),
     }
     for grade in ("good", "usable", "reject"):
-        real[f"EyeQ {grade}"] = paths(data / "edc", eyeq_quality=grade)
+        real[f"EyeQ {grade}"] = rows(data / "edc", eyeq_quality=grade)
     for title, files in real.items():
         report(title, (read_image(path, 448) for path in files))
 

@@ -3,10 +3,8 @@
 import unicodedata
 
 
-def counted(number: int, noun: str) -> str:
-    """Such as "1 file" and "2 patients or images"."""
-    plural = " or ".join(f"{word}s" for word in noun.split(" or "))
-    return f"{number:,} {noun if number == 1 else plural}"
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def folded(name: str) -> str:

@@ -20,7 +20,7 @@ Function: TypeAlias = Callable[[NDArray], tuple[NDArray, ...]]
 Builder: TypeAlias = Callable[[], "nn.Module"]
 
 CACHE_LIMIT = 4 << 30  # bytes of compiled networks; the least recently used go first
-HALF_TOLERANCE = 0.006  # relative error of the features, for half precision to be used
+HALF_TOLERANCE = 0.005  # relative error of the features, for half precision to be used
 EXACT = "f32"
 
 _converting = threading.Lock()  # torch's tracer keeps global state

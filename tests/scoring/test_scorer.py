@@ -143,15 +143,16 @@ def test_a_failing_gpu_hands_over_to_the_cpu_with_a_notice(scorer, monkeypatch):
     assert "GPU failed" in on_gpu.notice
 
 
-def test_the_torch_path_of_a_gpu_gives_the_compiled_numbers(scorer, monkeypatch):
-    (compiled,) = scorer.score([Case(SAMPLE)])
+def test_the_torch_path_of_a_gpu_gives_the_compiled_numbers(monkeypatch):
+    monkeypatch.setattr("engine.scoring.compiling._native_precision", lambda core: "f32")
+    (compiled,) = Scorer(device="cpu").score([Case(SAMPLE)])
     monkeypatch.setattr(
         runtime,
         "compiled",
         lambda _, build, example, half: runtime.on_torch(build(), "cpu", example),
     )
     (eager,) = Scorer(device="cpu").score([Case(SAMPLE)])
-    assert eager.probabilities == pytest.approx(compiled.probabilities, abs=0.03)
+    assert eager.probabilities == pytest.approx(compiled.probabilities, abs=1e-3)
 
 
 def test_waiting_calls_share_a_full_batch_and_each_gets_its_own_row(monkeypatch):

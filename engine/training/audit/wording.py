@@ -41,10 +41,11 @@ def file_findings(dataset: Dataset, audit: Audit) -> Iterator[Finding]:
             audit.duplicates,
         )
     if audit.leaks:
+        leaks = counted(len(audit.leaks), "patient or image", "patients or images")
         yield Finding(
             "leaks",
             Severity.FIXED,
-            f"The supplied split leaks: {counted(len(audit.leaks), 'patient or image')} can be "
+            f"The supplied split leaks: {leaks} can be "
             "found on both sides, which would flatter the model.",
             "The test images stay as they are. Their relatives are left out of training.",
             audit.leaks,
