@@ -1,10 +1,13 @@
 """Jobs as progress bars on standard error."""
 
+import sys
 from contextlib import closing
 
 from tqdm import tqdm
 
 from engine.jobs import Job, T
+
+LOG_EVERY = 30  # seconds; a file keeps each redrawing of a bar
 
 
 def run(job: Job[T], keep_bars: bool = True) -> T:
@@ -19,6 +22,7 @@ def run(job: Job[T], keep_bars: bool = True) -> T:
                     bar = tqdm(
                         desc=stage,
                         leave=keep_bars,
+                        mininterval=0.1 if sys.stderr.isatty() else LOG_EVERY,
                         total=progress.total or None,
                         initial=progress.done,
                         unit_scale=progress.total > 1e6,
