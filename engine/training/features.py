@@ -1,4 +1,4 @@
-"""Features of frozen backbones, kept by image content so that training again is quick."""
+"""Backbones' features, kept by image content so that training again or resuming is quick."""
 
 import hashlib
 import threading
@@ -19,9 +19,9 @@ from engine.training.examples import Example
 
 
 class FeatureCache:
-    def __init__(self, key: str) -> None:
+    def __init__(self, key: str, root: Path | None = None) -> None:
         name = hashlib.sha256(f"{key} {__version__}".encode()).hexdigest()[:16]
-        self._folder = home("cache", "features", name)
+        self._folder = (root or home("cache", "features")) / name
         self._locks = [threading.Lock() for _ in range(64)]
 
     def get(self, image: Path, compute: Callable[[], NDArray]) -> NDArray[np.float32]:

@@ -16,7 +16,7 @@ from engine.scoring.predictor import Predictor, decoding_size, fetch_backbones
 from engine.scoring.runtime import Runtime
 from engine.training.dataset import Dataset, Sample
 from engine.training.examples import Example
-from engine.training.features import frozen_features
+from engine.training.features import FeatureCache, frozen_features
 from engine.training.suiting import kind_of
 
 
@@ -27,7 +27,10 @@ class Predictions:
     uncertain: NDArray[np.bool_]  # (samples,)
 
 
-def predict(model: Model, dataset: Dataset, device: str = "auto") -> Job[Predictions]:
+def predict(
+    model: Model, dataset: Dataset, device: str = "auto", cache: FeatureCache | None = None
+) -> Job[Predictions]:
+    """`cache` keeps the features of a tuned model that takes single images."""
     yield from fetch_backbones(model)
     runtime = Runtime(device)
     predictor, size = Predictor(model, runtime), decoding_size(model.branches)
@@ -40,12 +43,16 @@ def predict(model: Model, dataset: Dataset, device: str = "auto") -> Job[Predict
         images = {source: read_image(path, size) for source, path in paths.items() if path}
         return predictor.features(predictor.views(images, dataset.prefiltered))
 
+    def recall(example: Example) -> NDArray:
+        path = example.path(model.branches[0].source)
+        return cache.get(path, lambda: encode(example)) if cache and path else encode(example)
+
     if all(branch.published for branch in model.branches):
         features = yield from frozen_features(
             examples, model.branches, dataset.prefiltered, runtime
         )
     else:
-        features = np.stack((yield from each("Scoring", encode, examples)))
+        features = np.stack((yield from each("Scoring", recall, examples)))
     probabilities = np.stack([predictor.probabilities(row) for row in features])
     uncertain = np.array([is_uncertain(model, row) for row in probabilities])
     return Predictions(probabilities, features, uncertain)

@@ -25,6 +25,7 @@ from engine.models.settings import Settings
 from engine.models.stack import Stack
 from engine.training.dataset import SPLITS, Dataset
 from engine.training.evaluation.intervals import proportion
+from engine.training.features import FeatureCache
 from engine.training.fitting import Fit, Run, fit_network
 from engine.training.logistic import fit_logistic, logistic_head
 from engine.training.predictions import predict
@@ -109,7 +110,8 @@ def _standalone(
     model = Model(settings.backbone, dataset.labels, False, settings, plain)
     with TemporaryDirectory() as scratch:
         model = model.save_new(Path(scratch, "backbone.eyedx"), fitted.weights)
-        predictions = yield from predict(model, dataset, run.runtime.device)
+        cache = FeatureCache(model.id, run.folder)  # or a resumed run would read every image again
+        predictions = yield from predict(model, dataset, run.runtime.device, cache)
     own = {
         name.replace("encoders.0.", f"encoders.{index}.", 1): value
         for name, value in fitted.weights.items()

@@ -10,6 +10,7 @@ import pytest
 from engine.errors import StorageError, TrainingError
 from engine.jobs import finish
 from engine.models.model import Model
+from engine.scoring.predictor import Predictor
 from engine.training import loop
 from engine.training.examples import Feed
 from engine.training.trainer import checkpoint_folder, train
@@ -45,6 +46,16 @@ def test_a_killed_run_has_a_checkpoint_to_make_a_model_from(
     stages = [progress.stage for progress in train(spotted, settings, survivor, stop_early=True)]
     assert "Training" not in stages
     assert Model.load(survivor).labels == spotted.labels
+
+
+def test_a_stack_resumes_without_encoding_its_images_again(spotted, tiny, tmp_path, monkeypatch):
+    settings, out = tiny("mst-eds", kind="fundus"), tmp_path / "m.eyedx"
+    job = train(spotted, settings, out, device="cpu")
+    next(progress for progress in job if progress.stage.startswith("Fitting classifiers"))
+    job.close()
+    monkeypatch.delattr(Predictor, "encode")
+    assert finish(train(spotted, settings, out, resume=True, device="cpu")).card.figures
+    assert not checkpoint_folder(out).exists()
 
 
 def test_a_run_resumes_with_a_smaller_batch(spotted, settings, tmp_path):
