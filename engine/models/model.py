@@ -91,7 +91,7 @@ class Model:
             "labels": self.labels,
             "multi_label": self.multi_label,
             "backbones": self._backbones(),
-            "settings": asdict(self.settings),
+            "settings": self.settings.stored(),
             "calibration": asdict(self.calibration),
             "thresholds": dict(self.thresholds),
             "card": asdict(self.card),
@@ -111,7 +111,7 @@ class Model:
 
     @classmethod
     def _described(cls, saved: dict[str, Any], path: Path) -> Self:
-        if saved["format"] > FORMAT:
+        if saved["format"] > FORMAT or saved["settings"].keys() - vars(Settings()):
             raise ModelError(f"{path} was made by a newer EyeDx. Update EyeDx to use it.")
         figures = tuple(Figure(**figure) for figure in saved["card"]["figures"])
         model = cls(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Self
 
 from engine.errors import TrainingError
@@ -12,6 +12,7 @@ from engine.networks.backbones import Backbone, find_backbone
 STREAMS = ("photo", "scan", "fourier", "wavelet")
 STYLES = ("none", "flips", "light", "crops", "noisy", "cameras", "dusty", "scanners")
 FILTERS = ("none", "clahe", "median", "flatten")
+LATER = ("hard_examples",)
 SWITCH = {"true": True, "yes": True, "on": True, "1": True}
 SWITCH |= {"false": False, "no": False, "off": False, "0": False}
 
@@ -64,6 +65,7 @@ class Settings:
     augmentation: str = setting("light", "Random changes to photos.", STYLES)
     scan_augmentation: str = setting("scanners", "Random changes to OCT scans.", STYLES)
     oversample: float = setting(0.0, "Draw rare classes more often; 1 evens them out.", high=1)
+    hard_examples: float = setting(0.0, "Draw images more often while they are missed.", high=1)
     mixup: float = setting(0.0, "MixUp's alpha; 0 turns it off.", high=10)
     rare_below: int = setting(0, "Keep MixUp and extra augmentation for classes under this size.")
     loose_pairs: bool = setting(False, "In training, pair any photo with any scan of its class.")
@@ -121,6 +123,10 @@ class Settings:
                 wanted = {bool: "true or false", int: "a whole number"}.get(types[name], "a number")
                 raise TrainingError(f"{name} is {text!r}. It must be {wanted}.") from None
         return replace(self, **values)
+
+    def stored(self) -> dict[str, Any]:
+        """As files hold them. A setting that release 0.1.0 lacks is there only if it is in use."""
+        return {name: value for name, value in asdict(self).items() if value or name not in LATER}
 
     @property
     def stream_names(self) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,9 @@ class Standing:
     step: int = 0  # within the epoch
     loss_sum: float = 0.0
     slowed: bool = False  # the plateau schedule has lowered the rate
+    # By example. An epoch's order follows from `errors`, so its own are kept apart until it ends.
+    errors: dict[int, float] = field(default_factory=dict)
+    new_errors: dict[int, float] = field(default_factory=dict)
     history: list[dict[str, float]] = field(default_factory=list)  # one entry per epoch
     best_epoch: int = 0
     best_loss: float = math.inf
@@ -31,7 +34,7 @@ class Checkpoint:
     def __init__(self, path: Path, dataset: Dataset, settings: Settings) -> None:
         self.path = path
         # These three may change along the way. Any other change makes it another run.
-        lasting = asdict(replace(settings, epochs=1, patience=0, batch_size=2))
+        lasting = replace(settings, epochs=1, patience=0, batch_size=2).stored()
         data = [(sample.path.name, sample.targets, sample.split) for sample in dataset.all_samples]
         self._run = hashlib.sha256(repr((lasting, dataset.labels, data)).encode()).hexdigest()
 

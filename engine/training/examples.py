@@ -1,6 +1,6 @@
 """Which images a network is shown, in which order, and how each is changed on the way."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,6 +15,8 @@ from engine.models.settings import Settings
 from engine.scoring.predictor import decoding_size
 from engine.training.dataset import Dataset
 
+LEAST_ERROR = 0.01  # so that an example which has been learned is still drawn now and then
+
 
 @dataclass(frozen=True, slots=True)
 class Example:
@@ -28,6 +30,7 @@ class Example:
 
 @dataclass(frozen=True)
 class Batch:
+    rows: NDArray[np.int64]  # which of the feed's examples
     images: list[NDArray[np.uint8]]  # per branch, (examples, size, size, 3) RGB
     present: NDArray[np.bool_]  # (examples, branches)
     targets: NDArray[np.float32]  # (examples, labels); NaN is not graded
@@ -73,15 +76,22 @@ class Feed:
         drawn = (self.training and self.settings.epoch_size) or len(self.examples)
         return -(-drawn // self.settings.batch_size)
 
-    def order(self, epoch: int) -> list[NDArray[np.int64]]:
-        """The examples of each batch. Training batches are all full."""
+    def order(
+        self, epoch: int, errors: Mapping[int, float] | None = None
+    ) -> list[NDArray[np.int64]]:
+        """The examples of each batch. Training batches are all full.
+
+        `errors` is how far the network last missed each example, from 0 to 1. Unseen ones count 1.
+        """
         size, count = self.settings.batch_size, len(self.examples)
         if not self.training:
             return np.split(np.arange(count), range(size, count, size))
         random = np.random.default_rng([self.settings.seed, epoch])
+        missed = np.array([(errors or {}).get(row, 1) for row in range(count)])
+        weights = self._weights() * missed.clip(LEAST_ERROR) ** self.settings.hard_examples
         # Evenly spaced draws repeat an example only as often as its weight demands.
         shuffled = random.permutation(count)
-        edges = np.cumsum(self._weights()[shuffled])
+        edges = np.cumsum(weights[shuffled])
         drawn = len(self) * size
         draws = (np.arange(drawn) + random.random()) / drawn * edges[-1]
         return np.split(random.permutation(shuffled[np.searchsorted(edges, draws)]), len(self))
@@ -95,7 +105,7 @@ class Feed:
         views = [self._views(*each, random) for each in zip(examples, rare, strict=True)]
         present = [[bool(each.path(b.source)) for b in self.branches] for each in examples]
         images = [np.stack(column) for column in zip(*views, strict=True)]
-        batch = Batch(images, np.array(present), self.targets[rows])
+        batch = Batch(rows, images, np.array(present), self.targets[rows])
         if self.training and self.settings.mixup:
             return self._mixed(batch, rare | (not self.settings.rare_below), random)
         return batch
@@ -163,4 +173,4 @@ class Feed:
             return weight * values + (1 - weight) * values[other]
 
         images = [mix(each).round().astype(np.uint8) for each in batch.images]
-        return Batch(images, batch.present, mix(batch.targets))
+        return replace(batch, images=images, targets=mix(batch.targets))

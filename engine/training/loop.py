@@ -114,12 +114,17 @@ class Loop:
         self.optimiser.step()
         for average, parameter in zip(self.average, self.learning, strict=False):
             average.lerp_(parameter.detach(), min(1, 8 / (done + 1)))  # about the last eighth
+        if self.settings.hard_examples:
+            errors = zip(
+                batch.rows.tolist(), self.loss.errors(logits, targets).tolist(), strict=True
+            )
+            self.standing.new_errors.update(gather_object(list(errors)))
         return loss.item()
 
     def _train_epoch(self, checkpoint: Checkpoint) -> Job[None]:
         standing, saved = self.standing, time.monotonic()
         process, processes = self.accelerator.process_index, self.accelerator.num_processes
-        order = self.training.order(standing.epoch)
+        order = self.training.order(standing.epoch, standing.errors)
 
         def load(step: int) -> Batch:
             seed = standing.epoch, step, process
@@ -152,6 +157,7 @@ class Loop:
             {"epoch": standing.epoch + 1, "loss": standing.loss_sum / standing.step, **figures}
         )
         standing.epoch, standing.step, standing.loss_sum = standing.epoch + 1, 0, 0.0
+        standing.errors, standing.new_errors = standing.errors | standing.new_errors, {}
         if figures["val_loss"] < standing.best_loss:
             standing.best_loss, standing.best_epoch = figures["val_loss"], standing.epoch
             standing.best_weights, standing.best_logits = weights, logits

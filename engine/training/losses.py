@@ -46,6 +46,12 @@ class Loss(nn.Module):
         absent = (1 - targets) * self._surprise(nn.functional.logsigmoid(-logits))
         return ((present + absent) * graded).sum() / graded.sum().clamp(min=1)
 
+    def errors(self, logits: Tensor, targets: Tensor) -> Tensor:
+        """Each example's widest gap between a probability and its target."""
+        logits = logits.detach().float()
+        chances = logits.sigmoid() if self.multi_label else logits.softmax(1)
+        return (chances - targets).abs().nan_to_num().amax(1)
+
     def _surprise(self, log_probability: Tensor) -> Tensor:
         doubt = (1 - log_probability.exp()).clamp(min=1e-6)
         return -log_probability * doubt**self.settings.focal_gamma

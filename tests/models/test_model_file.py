@@ -39,6 +39,7 @@ def test_everything_survives_saving(fundus, tmp_path):
     ("changes", "message"),
     [
         ({"format": 2, "labels": None}, "newer EyeDx"),
+        ({"settings": {"invented_later": 1}}, "newer EyeDx"),
         ({"backbones": ["timm/other@1"]}, "Update EyeDx"),
         ({"labels": ["one"]}, "damaged"),
         ({"thresholds": {}}, "damaged"),
@@ -49,6 +50,16 @@ def test_everything_survives_saving(fundus, tmp_path):
 def test_a_description_that_cannot_be_trusted_is_refused(fundus, tmp_path, changes, message):
     with pytest.raises(ModelError, match=message):
         Model.load(rewritten(fundus, tmp_path / "m.eyedx", **changes))
+
+
+def test_a_later_setting_is_stored_only_when_it_is_used(fundus, tmp_path):
+    def stored(model):
+        with zipfile.ZipFile(model.file) as archive:
+            return json.loads(archive.read("model.json"))["settings"]
+
+    assert stored(fundus.save(tmp_path / "a.eyedx")) == stored(fundus)
+    hard = replace(fundus, settings=replace(fundus.settings, hard_examples=0.5))
+    assert Model.load(hard.save(tmp_path / "b.eyedx").file).settings == hard.settings
 
 
 def test_any_cut_or_changed_weight_is_refused(fundus, tmp_path):

@@ -12,13 +12,14 @@ from engine.jobs import finish
 from engine.models.model import Model
 from engine.scoring.predictor import Predictor
 from engine.training import loop
+from engine.training.checkpoint import Checkpoint
 from engine.training.examples import Feed
 from engine.training.trainer import checkpoint_folder, train
 
 
 @pytest.fixture
 def settings(tiny):
-    return tiny("lora", kind="fundus", streams="photo", epochs=2, mixup=0.2)
+    return tiny("lora", kind="fundus", streams="photo", epochs=2, mixup=0.2, hard_examples=0.5)
 
 
 def until(job, steps):
@@ -112,6 +113,25 @@ def test_without_oversampling_an_epoch_shows_every_image(spotted, settings):
     assert set(np.concatenate(feed.order(3))) == set(range(20))
 
 
+def test_missed_examples_are_drawn_more_often_and_learned_ones_still_now_and_then(
+    spotted, settings
+):
+    feed = Feed(spotted.part("train"), replace(settings, epoch_size=560), training=True)
+    errors = dict.fromkeys(range(15), 0.0) | dict.fromkeys(range(15, 17), 0.25)
+    draws = np.bincount(np.concatenate(feed.order(1, errors)))
+    shares = np.repeat([0.1, 0.5, 1], [15, 2, 3])  # the last three have not been seen
+    assert draws == pytest.approx(560 * shares / shares.sum(), abs=1)
+
+
+def test_training_finds_the_examples_that_it_misses(spotted, settings, tmp_path):
+    wrong = spotted.samples[0]
+    twins = (replace(wrong, targets=wrong.targets[::-1]), *[wrong] * 3, *spotted.samples)
+    dataset, settings = replace(spotted, samples=twins), replace(settings, mixup=0, epochs=4)
+    training = loop.Loop(dataset, replace(settings, hard_examples=0.01), "cpu")
+    errors = finish(training.run(Checkpoint(tmp_path / "c.pt", dataset, settings))).errors
+    assert len(errors) == 24 and max(errors, key=errors.get) == 0
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="the launcher is set up for Linux")
 def test_two_processes_train_one_model(spotted, tmp_path):
     for sample in spotted.samples:
@@ -122,6 +142,7 @@ def test_two_processes_train_one_model(spotted, tmp_path):
     launch = "-m torch.distributed.run --nproc-per-node 2 --master-addr 127.0.0.1 -m engine.cli"
     small = "--recipe lora --size 56 --epochs 2 --device cpu --set depth=2"
     small += " --set frozen_blocks=0 --set kind=fundus --set batch_size=8"
+    small += " --set hard_examples=0.5"
     command = [sys.executable, *launch.split(), "train", tmp_path / "data", "--out", out]
     loopback = os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
     done = subprocess.run([*command, *small.split()], capture_output=True, text=True, env=loopback)
