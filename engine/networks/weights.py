@@ -5,7 +5,7 @@ from concurrent.futures import Future, wait
 from pathlib import Path
 from threading import Thread
 
-from engine.errors import ModelError
+from engine.errors import EyeDxError, ModelError
 from engine.jobs import Job, Progress, finish
 from engine.networks.backbones import Backbone
 from engine.storage import ASSETS, home, writing
@@ -27,9 +27,13 @@ def fetch(backbone: Backbone) -> Job[None]:
     if not backbone.repository or place.exists():
         return
     downloads = home("backbones") / f"{backbone.name}.download"
-    source = _in_hub_cache(backbone) or (yield from _download(backbone, downloads))
-    with writing(place) as scratch:
-        shutil.copyfile(source, scratch)
+    try:
+        source = _in_hub_cache(backbone) or (yield from _download(backbone, downloads))
+        with writing(place) as scratch:
+            shutil.copyfile(source, scratch)
+    except EyeDxError:
+        if not place.exists():  # otherwise another process finished first, and cleared up
+            raise
     shutil.rmtree(downloads, ignore_errors=True)
 
 

@@ -1,3 +1,4 @@
+import threading
 from dataclasses import replace
 
 import huggingface_hub.constants
@@ -19,6 +20,27 @@ def test_without_a_network_the_message_says_where_to_put_the_file(offline):
     assert not is_available(absent)
     with pytest.raises(ModelError, match=r"Connect to the internet.*absent\.safetensors"):
         finish(fetch(absent))
+
+
+def test_a_download_survives_another_process_finishing_it_first(monkeypatch, tmp_path):
+    monkeypatch.setenv("EYEDX_HOME", str(tmp_path))
+    absent = replace(BACKBONES["deit-s"], name="absent", architecture="absent", revision="0" * 40)
+    turns, overtaken = iter([True, False]), threading.Event()
+
+    def download(repository, file, revision, local_dir):
+        local_dir.mkdir(exist_ok=True)
+        (local_dir / file).write_bytes(b"weights")
+        if next(turns):
+            overtaken.wait(30)
+        return local_dir / file
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    slower = fetch(absent)
+    next(slower)
+    finish(fetch(absent))
+    overtaken.set()
+    finish(slower)
+    assert weights_file(absent).read_bytes() == b"weights"
 
 
 def test_a_fetched_backbone_needs_no_network(request):

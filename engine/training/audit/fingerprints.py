@@ -6,7 +6,7 @@ import sqlite3
 import threading
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -82,9 +82,11 @@ def open_fingerprints() -> Iterator[Fingerprints]:
     path = storage.home("cache") / _CACHE
     try:
         with closing(sqlite3.connect(path, timeout=30, check_same_thread=False)) as cache:
+            # This one statement does not wait for another process, which is then making the switch.
+            with suppress(sqlite3.OperationalError):
+                cache.execute("PRAGMA journal_mode = WAL")
             cache.executescript(
                 """
-                PRAGMA journal_mode = WAL;
                 PRAGMA synchronous = NORMAL;
                 CREATE TABLE IF NOT EXISTS files (key PRIMARY KEY, digest);
                 CREATE TABLE IF NOT EXISTS images

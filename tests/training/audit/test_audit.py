@@ -1,4 +1,6 @@
 import shutil
+import sqlite3
+import threading
 from pathlib import Path
 
 import pytest
@@ -6,6 +8,7 @@ from PIL import Image, ImageEnhance, ImageOps
 
 from benchmarks.audit import planted_copies
 from engine.jobs import finish
+from engine.storage import home
 from engine.training.audit import Severity, audit, fingerprints
 from engine.training.layouts import open_dataset
 
@@ -91,6 +94,14 @@ def test_only_changed_files_are_read_again(tmp_path, photo, monkeypatch):
     monkeypatch.setattr(fingerprints, "read_image", lambda p, **k: read.append(p) or real(p, **k))
     assert audited(tmp_path).duplicates == ((first, second),)
     assert read == [second]
+
+
+def test_an_audit_waits_for_another_that_is_making_the_cache(tmp_path, photo):
+    photo("a/1.jpg")
+    other = sqlite3.connect(home("cache") / "fingerprints-1.sqlite", check_same_thread=False)
+    other.execute("BEGIN IMMEDIATE")
+    threading.Timer(0.5, other.close).start()
+    assert len(audited(tmp_path).digests) == 1
 
 
 def test_the_cache_names_no_file(tmp_path, photo, eyedx_home):
