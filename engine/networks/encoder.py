@@ -16,6 +16,8 @@ from engine.networks.checkpoints import read_checkpoint
 from engine.networks.design import EncoderDesign
 from engine.networks.tuning import choose_trainable
 
+UNFUSED_GRID = 16  # patches along a side
+
 
 class Encoder(nn.Module):
     """`trunk` does nearly all the work. Explaining needs gradients only through `crown`."""
@@ -58,6 +60,15 @@ class Encoder(nn.Module):
         if self.design.skip_corners:
             kept = torch.cat([torch.arange(self.prefix), self.prefix + self.cells])
             body.set_submodule("patch_drop", KeepTokens(kept))
+
+    def unfuse_attention(self) -> None:
+        """On a CPU in bf16, plain matrix products take a third of the fused kernel's time.
+
+        They keep a tokens by tokens map, so large inputs stay fused.
+        """
+        for layer in self.modules():
+            if isinstance(layer, timm.layers.Attention) and self.grid <= UNFUSED_GRID:
+                layer.fused_attn = False  # type: ignore[misc]
 
     def forward(self, images: Tensor) -> Tensor:
         """(batch, size, size, 3) RGB from 0 to 255, of any type, to (batch, width)."""

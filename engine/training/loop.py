@@ -47,6 +47,9 @@ class Loop:
             load_weights(self.network, settings, start.weights(), start.file)
         elif not settings.class_weights:
             self.network.head.start_at(self.training.prevalence(), self.multi_label)
+        if self.accelerator.device.type == "cpu" and self.accelerator.mixed_precision == "bf16":
+            for encoder in self.network.branches:
+                encoder.unfuse_attention()
         self.loss = Loss(settings, self.training.targets, self.multi_label)
         self.loss.to(self.accelerator.device)
         self.learning = [each for each in self.network.parameters() if each.requires_grad]
@@ -59,7 +62,10 @@ class Loop:
         ]
         optimiser = kind(groups, weight_decay=settings.weight_decay)
         self.runner, self.optimiser = self.accelerator.prepare(self.network, optimiser)
-        self.average = [each.detach().clone() for each in self.learning * settings.average_weights]
+        # Batch statistics are averaged too: the latest ones describe other weights.
+        statistics = [each for name, each in self.network.named_buffers() if ".running_" in name]
+        self.moving = [*self.learning, *statistics] if settings.average_weights else []
+        self.average = [each.detach().clone() for each in self.moving]
         self.standing = Standing()
 
     def run(self, checkpoint: Checkpoint) -> Job[Standing]:
@@ -112,8 +118,8 @@ class Loop:
         self.accelerator.backward(loss)
         self.accelerator.clip_grad_norm_(self.learning, 5.0)
         self.optimiser.step()
-        for average, parameter in zip(self.average, self.learning, strict=False):
-            average.lerp_(parameter.detach(), min(1, 8 / (done + 1)))  # about the last eighth
+        for average, latest in zip(self.average, self.moving, strict=False):
+            average.lerp_(latest.detach(), min(1, 8 / (done + 1)))  # about the last eighth
         if self.settings.hard_examples:
             errors = zip(
                 batch.rows.tolist(), self.loss.errors(logits, targets).tolist(), strict=True
@@ -213,9 +219,9 @@ class Loop:
     @contextmanager
     def _averaged(self) -> Iterator[None]:
         def swap() -> None:
-            for average, parameter in zip(self.average, self.learning, strict=False):
-                held = parameter.detach().clone()
-                parameter.detach().copy_(average)
+            for average, latest in zip(self.average, self.moving, strict=False):
+                held = latest.detach().clone()
+                latest.detach().copy_(average)
                 average.copy_(held)
 
         swap()

@@ -137,3 +137,12 @@ def test_a_backbone_is_found_by_any_of_its_names():
         assert find_backbone(name).name == "dinov2-s"
     with pytest.raises(ModelError, match="Choose from: dinov2-s"):
         find_backbone("resnet")
+
+
+@pytest.mark.parametrize(("size", "fused"), [(224, False), (384, True)])
+def test_unfused_attention_gives_the_same_features_and_spares_large_inputs(size, fused):
+    encoder = Encoder(EncoderDesign(BACKBONES["deit-s"], size, pooling="all", depth=2), None)
+    before = encoder(images(size))
+    encoder.unfuse_attention()
+    assert encoder.top.blocks[0].attn.fused_attn == fused
+    torch.testing.assert_close(encoder(images(size)), before)

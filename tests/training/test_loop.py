@@ -97,6 +97,18 @@ def test_patience_ends_a_run_that_no_longer_gains(spotted, settings, tmp_path):
     assert max(progress.figures.get("epoch", 0) for progress in job) < 10
 
 
+def test_averaged_weights_come_with_their_own_batch_statistics(spotted, settings, tmp_path):
+    settings = replace(settings, epochs=1, epoch_size=200)
+    training = loop.Loop(spotted, settings, "cpu")
+    name, seen = "head.classifier.0.running_mean", []
+    for progress in training.run(Checkpoint(tmp_path / "c.pt", spotted, settings)):
+        if set(progress.figures) == {"loss"}:
+            seen.append(training.network.get_buffer(name).clone())
+    kept = training.standing.best_weights[name]
+    assert min(range(len(seen)), key=lambda step: (seen[step] - kept).norm()) < len(seen) - 1
+    assert training.network.get_buffer(name).equal(seen[-1])
+
+
 def test_another_kind_of_file_is_never_overwritten(spotted, settings):
     with pytest.raises(TrainingError, match="is no model"):
         finish(train(spotted, settings, spotted.samples[0].path))
