@@ -1,6 +1,6 @@
 """The papers' experiments, shortened to what two CPU cores allow. It resumes if it is run again.
 
-python -m benchmarks.reproduction DATA FOLDER [stack lora rht streams pairs small_stacks]
+python -m benchmarks.reproduction DATA FOLDER [EXPERIMENT...]
 """
 
 import sys
@@ -9,6 +9,8 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+import numpy as np
+
 from engine.cli.progress import run
 from engine.models.model import Model
 from engine.models.recipes import RECIPES
@@ -16,6 +18,7 @@ from engine.models.settings import Settings
 from engine.training.audit import Audit, audit
 from engine.training.dataset import Dataset
 from engine.training.evaluation import evaluate
+from engine.training.evaluation.intervals import proportion
 from engine.training.layouts import open_dataset
 from engine.training.splits import split
 from engine.training.trainer import train
@@ -33,11 +36,16 @@ def stack() -> Iterator[Trial]:
     yield from under_both_splits("stack", settings)
 
 
-def small_stacks() -> Iterator[Trial]:
-    """One small backbone at the paper's size, in place of three at a reduced one."""
-    ours = replace(RECIPES["lora"].settings, head="stack", val_share=0.1, split_by_image=True)
-    yield "frozen-dinov2-stack-by-image", "edc", replace(ours, tuning="frozen")
-    yield "tuned-dinov2-stack-by-image", "edc", replace(ours, epochs=1, frozen_blocks=5)
+def tuned_stack() -> Iterator[Trial]:
+    settings = replace(RECIPES["mst-eds"].settings, epochs=5, schedule="cosine")
+    yield "tuned-stack-by-image", "edc", replace(settings, split_by_image=True)
+
+
+def adapted_stack() -> Iterator[Trial]:
+    ours = replace(RECIPES["lora"].settings, head="stack", backbone="dinov2-s+swin-t+convnext-t")
+    plain = replace(ours, photo_filter="none", oversample=0.0, val_share=0.1)
+    settings = replace(plain, lora_rank=16, hard_examples=0.5, epochs=8)
+    yield "adapted-stack-by-image", "edc", replace(settings, split_by_image=True)
 
 
 def lora() -> Iterator[Trial]:
@@ -78,16 +86,22 @@ def audited(folder: Path) -> tuple[Dataset, Audit]:
 def report(name: str, data: Path, settings: Settings, out: Path) -> Iterator[str]:
     dataset = split(*audited(data), settings.fractions, settings.seed, settings.split_by_image)
     model = Model.load(out) if out.exists() else run(train(dataset, settings, out, resume=True))
-    metrics = run(evaluate(model, dataset)).metrics
+    evaluation = run(evaluate(model, dataset))
+    metrics, answers = evaluation.metrics, evaluation.answers
     figures = {"accuracy": metrics.accuracy, "F1": metrics.macro_f1, "AUROC": metrics.macro_auroc}
-    yield f"{name}, {metrics.cases} test cases"
+    photographs = audited(data)[1].photographs
+    learned = {photographs[sample.path] for sample in dataset.part("train").samples}
+    new = np.array([photographs[sample.path] not in learned for sample in evaluation.samples])
+    figures["accuracy on those with none"] = proportion(answers.correct[new], answers.groups[new])
+    yield f"{name}, {metrics.cases} test cases, {(~new).sum()} with a copy in training"
     for measure, each in (*figures.items(), *((f.measure, f) for f in model.card.figures)):
         if each:
             yield f"  {measure}: {each.value:.3f} ({each.low:.3f} to {each.high:.3f})"
 
 
 def main(data: Path, folder: Path, names: list[str]) -> None:
-    experiments = {each.__name__: each for each in (stack, lora, rht, streams, pairs, small_stacks)}
+    every = stack, tuned_stack, adapted_stack, lora, rht, streams, pairs
+    experiments = {each.__name__: each for each in every}
     for experiment in names or experiments:
         for name, source, settings in experiments[experiment]():
             lines = report(name, data / source, settings, folder / f"{name}.eyedx")
