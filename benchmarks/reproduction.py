@@ -49,7 +49,7 @@ def adapted_stack() -> Iterator[Trial]:
 
 
 def lora() -> Iterator[Trial]:
-    settings = replace(RECIPES["lora"].settings, size=112, epochs=2, val_share=0.1)
+    settings = replace(RECIPES["lora"].settings, val_share=0.1)
     yield from under_both_splits("lora", settings)
 
 
