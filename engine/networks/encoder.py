@@ -66,8 +66,10 @@ class Encoder(nn.Module):
 
         They keep a tokens by tokens map, so large inputs stay fused.
         """
+        if self.grid > UNFUSED_GRID:
+            return
         for layer in self.modules():
-            if isinstance(layer, timm.layers.Attention) and self.grid <= UNFUSED_GRID:
+            if isinstance(layer, timm.layers.Attention):
                 layer.fused_attn = False  # type: ignore[misc]
 
     def forward(self, images: Tensor) -> Tensor:

@@ -9,6 +9,8 @@ from engine.jobs import finish
 from engine.networks.backbones import BACKBONES
 from engine.networks.weights import fetch, is_available, weights_file
 
+ABSENT = replace(BACKBONES["deit-s"], name="absent", architecture="absent", revision="0" * 40)
+
 
 @pytest.fixture
 def offline(monkeypatch):
@@ -16,15 +18,13 @@ def offline(monkeypatch):
 
 
 def test_without_a_network_the_message_says_where_to_put_the_file(offline):
-    absent = replace(BACKBONES["deit-s"], name="absent", architecture="absent", revision="0" * 40)
-    assert not is_available(absent)
+    assert not is_available(ABSENT)
     with pytest.raises(ModelError, match=r"Connect to the internet.*absent\.safetensors"):
-        finish(fetch(absent))
+        finish(fetch(ABSENT))
 
 
 def test_a_download_survives_another_process_finishing_it_first(monkeypatch, tmp_path):
     monkeypatch.setenv("EYEDX_HOME", str(tmp_path))
-    absent = replace(BACKBONES["deit-s"], name="absent", architecture="absent", revision="0" * 40)
     turns, overtaken = iter([True, False]), threading.Event()
 
     def download(repository, file, revision, local_dir):
@@ -35,12 +35,12 @@ def test_a_download_survives_another_process_finishing_it_first(monkeypatch, tmp
         return local_dir / file
 
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
-    slower = fetch(absent)
+    slower = fetch(ABSENT)
     next(slower)
-    finish(fetch(absent))
+    finish(fetch(ABSENT))
     overtaken.set()
     finish(slower)
-    assert weights_file(absent).read_bytes() == b"weights"
+    assert weights_file(ABSENT).read_bytes() == b"weights"
 
 
 def test_a_fetched_backbone_needs_no_network(request):
